@@ -88,18 +88,31 @@ func (s *session) binlogEnd(ctx context.Context) (end gomysql.Position, obstacle
 	case len(rows) == 0:
 		return end, binlogOff, nil
 	}
-	lists := func(names string) bool { return slices.Contains(strings.Split(s.fold(names), ","), s.fold(s.database)) }
-	if only, ignored := rows[0][2], rows[0][3]; only != "" && !lists(only) || only == "" && lists(ignored) {
+	leftOut := func(database string) bool {
+		lists := func(names string) bool { return slices.Contains(strings.Split(s.fold(names), ","), s.fold(database)) }
+		only, ignored := rows[0][2], rows[0][3]
+		return only != "" && !lists(only) || only == "" && lists(ignored)
+	}
+	switch {
+	case leftOut(s.database):
 		return end, "the server leaves this database out of its binary log", nil
+	case leftOut(s.home.database):
+		// Our own writes would pass for the application's.
+		return end, "the server leaves the database of mysql.records out of its binary log", nil
 	}
 	return gomysql.Position{Name: rows[0][0], Pos: uint32(number(rows[0][1]))}, "", nil
 }
 
 func (s *session) binlogDenial() string {
-	at := strings.LastIndex(s.account, "@")
 	// MariaDB takes REPLICATION CLIENT for BINLOG MONITOR.
 	return "the account may not read the binary log; to allow it, run GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " +
-		quoteText(s.account[:max(at, 0)]) + "@" + quoteText(s.account[at+1:])
+		s.quotedAccount()
+}
+
+// quotedAccount spells the account for a GRANT.
+func (s *session) quotedAccount() string {
+	at := strings.LastIndex(s.account, "@")
+	return quoteText(s.account[:max(at, 0)]) + "@" + quoteText(s.account[at+1:])
 }
 
 func (b *binlog) settings(ctx context.Context) (replication.BinlogSyncerConfig, error) {

@@ -29,7 +29,7 @@ func (s *session) recoverChoices(ctx context.Context, t *table, c *column) error
 		ctx,
 		fmt.Sprintf("DROP TEMPORARY TABLE IF EXISTS %[1]s; CREATE TEMPORARY TABLE %[1]s SELECT %[2]s AS choice FROM %[3]s LIMIT 0; "+
 			"INSERT INTO %[1]s (choice) VALUES %[4]s; SELECT choice FROM %[1]s ORDER BY choice; DROP TEMPORARY TABLE %[1]s",
-			"sheetsync_choices", c.quoted, t.quoted, strings.Join(numbers, ",")),
+			s.home.qualifier()+"sheetsync_choices", c.quoted, t.quoted, strings.Join(numbers, ",")),
 	)
 	if serverError(err).Number != 0 && !isLostRace(err) {
 		c.Domain = valuetype.Domain{Class: valuetype.TextClass}

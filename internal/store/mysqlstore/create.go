@@ -47,9 +47,9 @@ func (s *session) exactCollation() string {
 	return "utf8mb4_0900_bin"
 }
 
-func (s *session) createTable(name, columns, comment string) string {
+func (s *session) createTable(quoted, columns, comment string) string {
 	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARACTER SET utf8mb4 COLLATE %s COMMENT %s",
-		quoteName(name), columns, s.exactCollation(), quoteText(comment))
+		quoted, columns, s.exactCollation(), quoteText(comment))
 }
 
 func checkName(kind, name string) error {
@@ -96,7 +96,7 @@ func (s *openTable) Create(ctx context.Context, columns []store.Column, key []st
 		}
 	}
 	parts = append(parts, "PRIMARY KEY ("+joinMap(key, ", ", quoteName)+")")
-	err = s.exec(ctx, s.createTable(s.name, strings.Join(parts, ", "), s.createdComment()))
+	err = s.exec(ctx, s.createTable(quoteName(s.name), strings.Join(parts, ", "), s.createdComment()))
 	switch reply := serverError(err); reply.Number {
 	case erTableExists:
 		return fmt.Errorf("%w: it has just been created by someone else", store.ErrChanged)

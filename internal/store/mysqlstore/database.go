@@ -24,6 +24,8 @@ type Database struct {
 	config    *mysql.Config
 	connector driver.Connector
 	secrets   []string
+	// records is the database for our tables, or empty for the application's.
+	records string
 
 	feeds feeds
 
@@ -76,8 +78,10 @@ func (d *Database) openLocked(ctx context.Context, table string, leased bool) (s
 // Peek implements store.Database.
 func (d *Database) Peek(ctx context.Context, table string) (store.Table, error) {
 	return d.open(ctx, table, false, func(s *openTable) (err error) {
-		s.own, _, err = s.findOwn(ctx)
-		return err
+		if s.own, _, err = s.findOwn(ctx); err != nil {
+			return err
+		}
+		return s.checkNotMoved(ctx, s.own, s.target)
 	})
 }
 
@@ -106,6 +110,9 @@ func (d *Database) withOwn(ctx context.Context, use func(*session, ownTables) er
 	}
 	defer s.close()
 	own, _, err := s.findOwn(ctx)
+	if err == nil && len(own) == 0 {
+		err = s.checkNotMoved(ctx, own, target{})
+	}
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ var errBadEvent = errors.New("an event of the binary log is cut short")
 // eventReader tells from the binary log which tables a transaction wrote, and which rows of those that have a feed.
 type eventReader struct {
 	database string
+	home     home
 	fold     func(name string) string
 	audience *audience
 	feeds    *feeds
@@ -59,7 +60,7 @@ func (t *writtenTable) stopDecoding() { t.shape, t.changes = nil, nil }
 
 func newEventReader(s *session, a *audience, fs *feeds) *eventReader {
 	return &eventReader{
-		database: s.fold(s.database), fold: s.fold, audience: a, feeds: fs,
+		database: s.fold(s.database), home: s.home, fold: s.fold, audience: a, feeds: fs,
 		decoder: newEventDecoder(), distributed: map[string]bool{}, transaction: newTransaction(),
 	}
 }
@@ -122,14 +123,9 @@ func (r *eventReader) readTableMap(body []byte) error {
 		at = end + 1
 	}
 	database, name := names[0], names[1]
-	if database != r.database {
-		return nil
-	}
-	t := r.tables[name]
+	t := r.written(database, name)
 	if t == nil {
-		t = &writtenTable{shape: r.feeds.shapeOf(name)}
-		t.namesWriter = t.shape == nil && (slices.Contains(baseRole.names(), name) || slices.Contains(stateRole.names(), name))
-		r.tables[name] = t
+		return nil
 	}
 	r.numbered[string(body[:tableIDBytes])] = t
 	if t.shape == nil && !t.namesWriter {
@@ -140,6 +136,22 @@ func (r *eventReader) readTableMap(body []byte) error {
 		t.stopDecoding()
 	}
 	return nil
+}
+
+// written enters a table in the transaction. It returns nil for one that is neither the application's nor names the writer.
+func (r *eventReader) written(database, name string) *writtenTable {
+	mayNameWriter := database == r.home.database &&
+		(slices.Contains(r.home.names(baseRole), name) || slices.Contains(r.home.names(stateRole), name))
+	switch {
+	case database != r.database && mayNameWriter:
+		return &writtenTable{namesWriter: true}
+	case database != r.database:
+		return nil
+	case r.tables[name] == nil:
+		shape := r.feeds.shapeOf(name)
+		r.tables[name] = &writtenTable{shape: shape, namesWriter: shape == nil && mayNameWriter}
+	}
+	return r.tables[name]
 }
 
 func (r *eventReader) readRows(kind replication.EventType, body []byte) error {
@@ -173,7 +185,7 @@ func (r *eventReader) readRows(kind replication.EventType, body []byte) error {
 
 // commit spares an agent its own writes. What they set off in another table is news to that table's agent.
 func (r *eventReader) commit() {
-	if len(r.tables) == 0 {
+	if len(r.numbered) == 0 {
 		return
 	}
 	done := r.transaction

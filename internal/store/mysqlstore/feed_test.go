@@ -75,6 +75,7 @@ func TestChangesFromTheBinaryLog(t *testing.T) {
 		for name, scenario := range map[string]func(*fixture){
 			"writes": fedWrites, "keys": fedKeys, "columns": fedColumns, "row images": fedImages, "compressed": fedCompressed,
 			"unknown rows": fedUnknownRows, "own writes": fedOwnWrites, "visible late": fedLate, "gap": fedGap,
+			"records apart": fedApart,
 		} {
 			t.Run(name, func(t *testing.T) { scenario(newFixture(t, server)) })
 		}

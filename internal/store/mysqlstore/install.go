@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,10 +64,7 @@ var layouts = []struct {
 		halt_plan MEDIUMTEXT, halt_reason MEDIUMTEXT, verdict VARCHAR(16)`},
 }
 
-// names returns the names that the table may have, the preferred one first.
-func (r role) names() []string { return []string{"sync_" + string(r), "sheetsync_" + string(r)} }
-
-// ownTables has the quoted names of those of our tables that exist.
+// ownTables has the quoted names of those of our tables that exist, each with its home's qualifier.
 type ownTables map[role]string
 
 // target is a table to sync, which may not exist.
@@ -111,12 +109,16 @@ func parseOwnComment(comment string) (r role, version int, ours bool) {
 
 // findOwn looks for our tables. It also returns which of their possible names are taken.
 func (s *session) findOwn(ctx context.Context) (own ownTables, taken map[string]bool, err error) {
-	names := quotaRole.names()
+	return s.findOwnIn(ctx, s.home)
+}
+
+func (s *session) findOwnIn(ctx context.Context, h home) (own ownTables, taken map[string]bool, err error) {
+	names := h.names(quotaRole)
 	for _, layout := range layouts {
-		names = append(names, layout.role.names()...)
+		names = append(names, h.names(layout.role)...)
 	}
 	rows, err := s.texts(ctx, "SELECT table_name, table_comment FROM information_schema.tables "+
-		"WHERE table_schema = DATABASE() AND table_name IN ("+joinMap(names, ",", quoteText)+") ORDER BY 1")
+		"WHERE table_schema = "+quoteText(h.database)+" AND table_name IN ("+joinMap(names, ",", quoteText)+") ORDER BY 1")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,8 +135,8 @@ func (s *session) findOwn(ctx context.Context) (own ownTables, taken map[string]
 				format,
 			)
 		}
-		if ours && own[r] == "" && strings.HasSuffix(name, "_"+string(r)) {
-			own[r] = quoteName(name)
+		if ours && own[r] == "" && slices.Contains(h.names(r), name) {
+			own[r] = h.qualifier() + quoteName(name)
 		}
 	}
 	return own, taken, nil
@@ -146,6 +148,9 @@ func (s *session) install(ctx context.Context, t target) (own ownTables, err err
 	err = s.whileInstalling(ctx, func() error {
 		var taken map[string]bool
 		if own, taken, err = s.findOwn(ctx); err != nil {
+			return err
+		}
+		if err := s.checkNotMoved(ctx, own, t); err != nil {
 			return err
 		}
 		for _, layout := range layouts {
@@ -164,7 +169,7 @@ func (s *session) ensureOwn(ctx context.Context, own ownTables, taken map[string
 	if own[r] != "" {
 		return nil
 	}
-	names := r.names()
+	names := s.home.names(r)
 	name := names[0]
 	if taken[name] {
 		name = names[1]
@@ -172,8 +177,22 @@ func (s *session) ensureOwn(ctx context.Context, own ownTables, taken map[string
 	if taken[name] {
 		return fmt.Errorf("tables %s and %s both exist, and neither is sheetsync's; rename one that nothing uses", names[0], names[1])
 	}
-	own[r] = quoteName(name)
-	return s.exec(ctx, s.createTable(name, columns, fmt.Sprintf(ownComment, r, format)))
+	own[r] = s.home.qualifier() + quoteName(name)
+	err := s.exec(ctx, s.createTable(own[r], columns, fmt.Sprintf(ownComment, r, format)))
+	return s.adviseInstall(err)
+}
+
+// adviseInstall explains a failure to create one of our tables.
+func (s *session) adviseInstall(err error) error {
+	reply := serverError(err)
+	switch {
+	case reply.Number != erNoDatabase && reply.Number != erDatabaseDenied && reply.Number != erTableDenied:
+		return err
+	case s.home.prefix == "":
+		return fmt.Errorf("%w; grant the account CREATE on the database, or name another for sheetsync's own tables in mysql.records", reply)
+	}
+	return fmt.Errorf("%w; mysql.records needs CREATE DATABASE IF NOT EXISTS %s; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON %[2]s.* TO %s",
+		reply, quoteName(s.home.database), s.quotedAccount())
 }
 
 // whileInstalling keeps other sessions from adding or dropping our tables.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -192,7 +193,7 @@ func (s *session) deleteFrom(table string) string {
 		// It has no hints for a DELETE, but in safe mode it takes an index at any cost.
 		return "SET STATEMENT sql_safe_updates = 1 FOR DELETE FROM "
 	}
-	return "DELETE /*+ INDEX(" + table + ") */ FROM "
+	return "DELETE /*+ INDEX(" + strings.TrimPrefix(table, s.home.qualifier()) + ") */ FROM "
 }
 
 // addListed adds statements that end in a list of the items.

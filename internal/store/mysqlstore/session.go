@@ -1,6 +1,7 @@
 package mysqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -55,7 +56,9 @@ type connection interface {
 // session is one connection with known settings.
 type session struct {
 	database string
-	mariaDB  bool
+	// home is where our tables are.
+	home    home
+	mariaDB bool
 	// foldsNames is set if the server ignores case in the names of tables.
 	foldsNames bool
 	maxPacket  int
@@ -106,6 +109,7 @@ func (d *Database) connectAs(ctx context.Context, leased bool) (*session, error)
 		conn.Close()
 		return nil, fmt.Errorf("set up the connection to MySQL at %s: %w", d.config.Addr, err)
 	}
+	s.home = s.homeIn(cmp.Or(d.records, s.database))
 	s.wire.serverIsWorking = func() bool { return d.isWorkingFor(s.server, s.connectionID) }
 	beating, stop := context.WithCancel(context.Background())
 	s.stopBeats = stop
