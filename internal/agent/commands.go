@@ -42,8 +42,9 @@ func (a *Agent) synced(ctx context.Context, only string) (tables []synced, err e
 		}
 		for _, b := range bindings {
 			covered := (entry.Tab != "" && b.Table == entry.NamedTable()) || (entry.Tab == "" && b.Spreadsheet == entry.Spreadsheet)
-			listed := slices.ContainsFunc(tables, func(t synced) bool { return t.Table == b.Table && t.entry.Database == entry.Database })
-			if t := (synced{b, entry}); covered && !listed && (only == "" || only == b.Table || only == t.fullName()) {
+			listed := entry.Tab == "" &&
+				slices.ContainsFunc(tables, func(t synced) bool { return t.Table == b.Table && sameDatabase(t.entry, entry) })
+			if t := (synced{b, entry}); covered && !listed && !b.OtherTab && (only == "" || only == b.Table || only == t.fullName()) {
 				tables = append(tables, t)
 			}
 		}

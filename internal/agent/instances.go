@@ -106,7 +106,7 @@ func (r *Running) mirrorStandbys(ctx context.Context) {
 		limited, cancel := context.WithTimeout(ctx, cluster.Timeout)
 		bindings := map[store.Database][]store.Binding{}
 		for _, w := range standbys {
-			database := w.pair.Database
+			database := recordKeeper(w.pair.Database)
 			if _, read := bindings[database]; !read {
 				bindings[database], _ = database.Bindings(limited) // the owner reports a store that fails
 			}
@@ -119,6 +119,16 @@ func (r *Running) mirrorStandbys(ctx context.Context) {
 		cancel()
 		_ = wait.For(ctx, haltsEvery) // the loop sees the end of the context
 	}
+}
+
+// recordKeeper returns the whole database if that has the same records, so that one call serves all its tables.
+func recordKeeper(database store.Database) store.Database {
+	if selected, is := database.(store.Selected); is {
+		if whole, sameRecords := selected.Whole(); sameRecords {
+			return whole
+		}
+	}
+	return database
 }
 
 // mirror shows the binding of a sync on standby, and its layout if hints want a newer one. It returns when that was last read.

@@ -30,7 +30,7 @@ func (a *Agent) pairs(ctx context.Context, google *gsheets.Client, entry Setting
 		}
 		table := cmp.Or(tables[tab.ID], normalize.ColumnName(tab.Title))
 		reserved := slices.ContainsFunc(a.Syncs, func(other Settings) bool {
-			return other.Tab != "" && other.Database == entry.Database && strings.EqualFold(other.NamedTable(), table)
+			return other.Tab != "" && sameDatabase(other, entry) && strings.EqualFold(other.NamedTable(), table)
 		})
 		pairs = append(pairs, &cycle.Pair{Settings: entry, TableName: table, Title: tab.Title, FoundTab: tab.ID, Reserved: reserved})
 	}

@@ -53,6 +53,8 @@ type Binding struct {
 	// Created is set if the table that now has this name was made by Create.
 	Created bool
 	Halt    Halt
+	// OtherTab is set, and Table empty, for records that another tab has to itself. See Selector.
+	OtherTab bool
 }
 
 // Ledger is what the agent records. Nil members leave things as they are.

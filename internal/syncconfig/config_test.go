@@ -15,6 +15,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/agent"
 	"github.com/sheetsync/sheetsync/internal/merge"
+	"github.com/sheetsync/sheetsync/internal/store"
 )
 
 // The password would end a YAML value, add a key, and be expanded again.
@@ -103,7 +104,7 @@ func TestExampleHoweverItIsSaved(t *testing.T) {
 				}
 				s.ColumnConflicts, s.Zone = map[string]merge.Policy{"price": merge.StoreWins}, time.FixedZone("Europe/Oslo", 0)
 			}))
-			if config.Syncs[0].Database != config.Syncs[1].Database {
+			if store.Whole(config.Syncs[0].Database) != store.Whole(config.Syncs[1].Database) {
 				t.Error("one DSN gave two databases")
 			}
 			if config.Google.RequestsPerMinute != 60 || config.Google.Uncompressed || !slices.Contains(config.Secrets(), password) {

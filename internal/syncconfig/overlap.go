@@ -1,12 +1,10 @@
 package syncconfig
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/agent"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
-	"github.com/sheetsync/sheetsync/normalize"
 )
 
 // claim is something that only one sync can have: a name within a spreadsheet, a database or the file system.
@@ -21,13 +19,10 @@ func (c *Config) claimsOf(s agent.Settings) []claim {
 	if s.Tab == "" {
 		return []claim{{s.Spreadsheet, "", "are both for every tab of one spreadsheet; give one of them a tab"}}
 	}
-	claims := []claim{
-		{s.Spreadsheet, sheetcell.Fold(s.Tab), "are for the same tab; a tab syncs with one table, so remove one of them"},
-		{
-			s.Database,
-			cmp.Or(s.Table, normalize.ColumnName(s.Tab)),
-			"are for the same table; a table syncs with one tab, so give one of them another mysql.table",
-		},
+	claims := []claim{{s.Spreadsheet, sheetcell.Fold(s.Tab), "are for the same tab; a tab syncs with one table, so remove one of them"}}
+	if s.Selection.Where.Text == "" {
+		clash := "are for the same table, and both for all its rows; give one of them a mysql.where, or another mysql.table"
+		claims = append(claims, claim{s.Database, s.NamedTable(), clash})
 	}
 	if solid, is := c.solids[s.Database]; is {
 		// Some file systems ignore letter case.

@@ -35,6 +35,7 @@ func (c *Config) readSyncs(list value) error {
 		}
 		c.Syncs = append(c.Syncs, s)
 	}
+	c.Syncs = agent.Select(c.Syncs)
 	return nil
 }
 
@@ -64,6 +65,8 @@ func (s *syncEntry) fields() []yamlfile.Field {
 		yamlfile.Optional("key", yamlfile.Into(&s.Key, value.Names)),
 		yamlfile.Optional("columns", yamlfile.Into(&s.Columns, value.Names)),
 		yamlfile.Optional("read_only", yamlfile.Into(&s.ReadOnly, value.Names)),
+		yamlfile.Optional("soft_delete", yamlfile.Into(&s.Selection.SoftDelete, setting)),
+		yamlfile.Optional("lookups", yamlfile.Into(&s.Selection.Lookups, lookups)),
 		yamlfile.Optional("add_columns", yamlfile.Keep(&s.addColumns)),
 		yamlfile.Optional("new_columns", yamlfile.Into(&s.NewColumns, choice)),
 		yamlfile.Optional("allow", yamlfile.Into(&s.Allow, allowed)),
@@ -95,6 +98,7 @@ func (c *Config) readSync(entry value) (agent.Settings, error) {
 	if err == nil && s.runOn.Node != nil {
 		s.RunsOn, err = c.otherInstance(s.runOn)
 	}
+	selecting, selects := firstSetting(s.Selection)
 	switch {
 	case err != nil:
 	case isMySQL && s.solid.Node != nil:
@@ -109,6 +113,8 @@ func (c *Config) readSync(entry value) (agent.Settings, error) {
 		err = entry.Failf("has no tab, which solid needs; add tab: NAME")
 	case s.Triggers:
 		err = s.triggers.Failf("is only for mysql; remove it")
+	case selects:
+		err = selecting.Refusef("is only for mysql, since a pod's query chooses its rows and columns; remove it")
 	case s.AddColumns != nil && *s.AddColumns:
 		err = s.addColumns.Failf("cannot be true with solid, where the query makes the columns; remove it")
 	default:
@@ -121,7 +127,11 @@ func (c *Config) readMySQL(entry value, s *syncEntry) error {
 	err := s.mysql.Fields(
 		yamlfile.Required("dsn", yamlfile.Into(&s.Database, c.database)),
 		yamlfile.Optional("table", yamlfile.Into(&s.Table, value.Word)),
+		yamlfile.Optional("where", yamlfile.Into(&s.Selection.Where, setting)),
 	)
+	if selecting, selects := firstSetting(s.Selection); err == nil && selects && s.Table == "" {
+		err = selecting.Refusef("is for a table that exists; add its name under mysql, as table: NAME")
+	}
 	if err == nil && s.Tab == "" && (s.Table != "" || len(s.Key)+len(s.Columns) > 0) {
 		err = entry.Failf("has no tab, so it stands for every visible tab and cannot have table, key or columns; add tab: NAME")
 	}

@@ -44,8 +44,11 @@ func (v Value) IsNull() bool { return v.Node.ShortTag() == "!!null" }
 
 // Failf returns an error that starts with the value's line and name.
 func (v Value) Failf(format string, args ...any) error {
-	return fmt.Errorf("%s: %s %w", v.file.position(v.Node.Line, v.Node.Column), v.Name, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s %w", v.Place(), fmt.Errorf(format, args...))
 }
+
+// Place starts a message about the value, with its file, its line and its name.
+func (v Value) Place() string { return v.file.position(v.Node.Line, v.Node.Column) + ": " + v.Name }
 
 // maxVisits bounds the work that aliases can multiply a small file into. A long text counts as several values.
 const maxVisits, bytesPerVisit = 100_000, 100

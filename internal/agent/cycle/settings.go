@@ -23,6 +23,8 @@ type Settings struct {
 	Database store.Database
 	// Table is empty for one that we create and name after its tab.
 	Table string
+	// Selection takes effect through agent.Select.
+	Selection store.Selection
 
 	Key      []string
 	Columns  []string

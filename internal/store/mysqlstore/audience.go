@@ -13,9 +13,11 @@ var echoes = []time.Duration{10 * time.Millisecond, 100 * time.Millisecond, time
 // listener is one call of Listen.
 type listener struct {
 	table string
-	wake  func()
-	say   func(how string)
-	said  string
+	// records returns the name under which the log has the table's changes.
+	records func() string
+	wake    func()
+	say     func(how string)
+	said    string
 
 	echo *time.Timer
 	// pauses are the echoes still to come after the one that is timed.
@@ -81,9 +83,9 @@ func (a *audience) each(visit func(*listener)) {
 }
 
 // wake is for changes that are visible.
-func (a *audience) wake(changed func(table string) bool) {
+func (a *audience) wake(changed func(records string) bool) {
 	a.each(func(l *listener) {
-		if changed(l.table) {
+		if changed(l.records()) {
 			l.wake()
 		}
 	})
@@ -124,7 +126,7 @@ func (a *audience) sound(l *listener) {
 	})
 }
 
-func (a *audience) tables() (tables []string) {
-	a.each(func(l *listener) { tables = append(tables, l.table) })
-	return tables
+func (a *audience) records() (names []string) {
+	a.each(func(l *listener) { names = append(names, l.records()) })
+	return names
 }

@@ -47,7 +47,7 @@ func (s *openTable) wantedTriggers(key []string) (map[string]string, error) {
 			"IF %s THEN INSERT INTO %s (table_name, logged_at, row_key, changed_columns) VALUES (%s, UTC_TIMESTAMP(6), %s, %s); END IF;",
 			condition,
 			s.own[logRole],
-			quoteText(s.name),
+			quoteText(s.records),
 			key,
 			changed,
 		)

@@ -25,7 +25,9 @@ const (
 )
 
 // createdComment depends on the table's name, because CREATE TABLE ... LIKE and RENAME carry a comment along.
-func (t target) createdComment() string { return fmt.Sprintf("%s (%016x)", createdMark, t.id) }
+func (t target) createdComment() string {
+	return fmt.Sprintf("%s (%016x)", createdMark, digest(t.name))
+}
 
 func (s *session) createdTables(ctx context.Context) (map[string]bool, error) {
 	rows, err := s.texts(ctx, "SELECT table_name, table_comment FROM information_schema.tables "+

@@ -21,6 +21,14 @@ import (
 
 // Database implements store.Database. Each call and each store has a connection of its own.
 type Database struct {
+	*shared
+	selection store.Selection
+	// selected is nil unless Select returned it.
+	selected *selected
+}
+
+// shared is what a Database has in common with those that are selected from it.
+type shared struct {
 	config    *mysql.Config
 	connector driver.Connector
 	secrets   []string
@@ -46,7 +54,7 @@ func New(dsn string) (*Database, error) {
 	if err != nil {
 		return nil, errDSN
 	}
-	return &Database{config: config, connector: connector, secrets: secrets}, nil
+	return &Database{shared: &shared{config: config, connector: connector, secrets: secrets}}, nil
 }
 
 // Secrets returns the password in each spelling that a log must hide.
@@ -94,8 +102,11 @@ func (d *Database) open(ctx context.Context, table string, leased bool, prepare 
 	if err != nil {
 		return nil, err
 	}
-	s := &openTable{session: session, target: session.target(table), feeds: &d.feeds}
-	if err := prepare(s); err != nil {
+	s := &openTable{session: session, selection: d.selection, feeds: &d.feeds}
+	if s.target, err = d.target(ctx, session, table); err == nil {
+		err = prepare(s)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -156,6 +167,10 @@ func (d *Database) Bindings(ctx context.Context) (bindings []store.Binding, err 
 		for table := range created {
 			bindings = append(bindings, store.Binding{Table: table, Created: true})
 		}
+		if err != nil {
+			return err
+		}
+		bindings, err = d.nameBindings(ctx, s, bindings)
 		return err
 	})
 	if err != nil {

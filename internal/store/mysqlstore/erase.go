@@ -24,7 +24,7 @@ func (s *openTable) erase(ctx context.Context, out *script, keys []string) error
 		s.own[conflictsRole],
 		merge.Store,
 		merge.Sheet,
-		quoteText(s.name),
+		quoteText(s.records),
 	)
 	addListed(out, head, keys, func(sql []byte, key string) []byte { return append(sql, quoteText(key)...) })
 	for some := range slices.Chunk(keys, listItems) {

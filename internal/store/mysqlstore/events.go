@@ -183,7 +183,8 @@ func (r *eventReader) readRows(kind replication.EventType, body []byte) error {
 	return nil
 }
 
-// commit spares an agent its own writes. What they set off in another table is news to that table's agent.
+// commit spares an agent its own writes. What they set off in another table is news to that table's agent, as they are to
+// that of another tab of the same table.
 func (r *eventReader) commit() {
 	if len(r.numbered) == 0 {
 		return
@@ -191,13 +192,17 @@ func (r *eventReader) commit() {
 	done := r.transaction
 	r.transaction = newTransaction()
 	for name, t := range done.tables {
-		if digest(name) == done.writer {
-			delete(done.tables, name)
-		} else if t.hasRows {
-			r.feeds.with(name, func(f *feed) { f.add(t.shape, t.changes) })
-		}
+		r.feeds.withEach(name, func(f *feed) {
+			if t.hasRows && f.target.id != done.writer {
+				f.add(t.shape, t.changes)
+			}
+		})
 	}
-	r.audience.announce(func(table string) bool { return done.tables[r.fold(table)] != nil })
+	r.audience.each(func(l *listener) {
+		if done.tables[r.fold(l.table)] != nil && digest(r.fold(l.records())) != done.writer {
+			r.audience.wakeEchoing(l)
+		}
+	})
 }
 
 // readStatement wakes the tables that a statement may be about, such as DDL and TRUNCATE.

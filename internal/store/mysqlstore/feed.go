@@ -16,16 +16,18 @@ const maxFed = 20_000
 // feeds takes changes from the follower of the binary log to the stores of tables without triggers.
 // It is safe for concurrent use.
 type feeds struct {
-	mu      sync.Mutex
-	byTable map[string]*feed
+	mu sync.Mutex
+	// byRecords has one for each sync, by the name of its records.
+	byRecords map[string]*feed
 	// following is set while events come, and position is the end of the last one.
 	following bool
 	position  gomysql.Position
 }
 
-// feed is what the binary log has told of one table.
+// feed is what the binary log has told of one table, for one sync.
 type feed struct {
-	shape *rowShape
+	target target
+	shape  *rowShape
 	// fresh are the changes that no commit has forgotten. The first told of them have been returned.
 	fresh []fedChange
 	told  int
@@ -47,7 +49,7 @@ type fedChange struct {
 }
 
 func (f *feed) miss() {
-	*f = feed{shape: f.shape, missedAt: time.Now()}
+	*f = feed{target: f.target, shape: f.shape, missedAt: time.Now()}
 }
 
 // setFollowing marks the start or the end of a gap.
@@ -80,51 +82,67 @@ func (fs *feeds) hasReached(position gomysql.Position) bool {
 func (fs *feeds) miss(changed func(table string) bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	for table, f := range fs.byTable {
-		if changed(table) {
+	for _, f := range fs.byRecords {
+		if changed(f.target.name) {
 			f.miss()
 		}
 	}
 }
 
-// with lends a table's feed, if it has one.
-func (fs *feeds) with(table string, use func(*feed)) {
+// with lends a sync's feed, if it has one.
+func (fs *feeds) with(records string, use func(*feed)) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f := fs.byTable[table]; f != nil {
+	if f := fs.byRecords[records]; f != nil {
 		use(f)
+	}
+}
+
+func (fs *feeds) has(records string) (found bool) {
+	fs.with(records, func(*feed) { found = true })
+	return found
+}
+
+// withEach lends each feed of a table.
+func (fs *feeds) withEach(table string, use func(*feed)) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	for _, f := range fs.byRecords {
+		if f.target.name == table {
+			use(f)
+		}
 	}
 }
 
 // shapeOf returns nil if nobody wants the table's changes.
 func (fs *feeds) shapeOf(table string) (shape *rowShape) {
-	fs.with(table, func(f *feed) { shape = f.shape })
+	fs.withEach(table, func(f *feed) { shape = f.shape })
 	return shape
 }
 
 // subscribe has the table's rows decoded from now on. It reports whether they were not, or in another way.
-func (fs *feeds) subscribe(table string, v *view) (isNew bool) {
+func (fs *feeds) subscribe(t target, v *view) (isNew bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f := fs.byTable[table]; f != nil && f.shape.isOf(v) {
+	if f := fs.byRecords[t.records]; f != nil && f.shape.isOf(v) {
 		return false
 	}
-	if fs.byTable == nil {
-		fs.byTable = map[string]*feed{}
+	if fs.byRecords == nil {
+		fs.byRecords = map[string]*feed{}
 	}
-	fs.byTable[table] = &feed{shape: newRowShape(v)}
+	fs.byRecords[t.records] = &feed{target: t, shape: newRowShape(v)}
 	return true
 }
 
-func (fs *feeds) unsubscribe(table string) {
+func (fs *feeds) unsubscribe(records string) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	delete(fs.byTable, table)
+	delete(fs.byRecords, records)
 }
 
 // add takes a committed transaction's changes, and the shape by which they were decoded, or nil if they were not.
 func (f *feed) add(shape *rowShape, changes []store.Change) {
-	if shape != f.shape || len(f.fresh)+len(f.doubtful)+len(changes) > maxFed {
+	if !f.shape.decodesLike(shape) || len(f.fresh)+len(f.doubtful)+len(changes) > maxFed {
 		f.miss()
 		return
 	}

@@ -44,7 +44,7 @@ func (s *openTable) saveHalt(out *script, halt store.Halt) error {
 	// The verdict is set first, while halt_plan has its old value.
 	out.add(fmt.Sprintf("UPDATE %s SET verdict = IF(halt_plan = %[2]s AND verdict <> '', verdict, %[3]s), "+
 		"halt_plan = %[2]s, halt_reason = %[4]s WHERE table_name = %[5]s",
-		s.own[bindingsRole], quoteText(halt.Plan), quoteText(string(halt.Verdict)), quoteText(halt.Reason), quoteText(s.name)))
+		s.own[bindingsRole], quoteText(halt.Plan), quoteText(string(halt.Verdict)), quoteText(halt.Reason), quoteText(s.records)))
 	details, err := json.Marshal(savedDetails{halt.Plan, halt.Details})
 	if err != nil {
 		return err
@@ -60,11 +60,11 @@ func (s *openTable) saveHalt(out *script, halt store.Halt) error {
 // Decide implements store.Database.
 func (d *Database) Decide(ctx context.Context, table, plan string, verdict merge.Verdict) (found store.Halt, err error) {
 	defer annotate(&err, "record the verdict on", table)
-	err = d.withOwn(ctx, func(s *session, own ownTables) error {
+	err = d.withRecords(ctx, table, func(s *session, own ownTables, t target) error {
 		if own[bindingsRole] == "" {
 			return nil
 		}
-		binding := s.target(table).rowsIn(own, bindingsRole)
+		binding := t.rowsIn(own, bindingsRole)
 		// The agent may be in the middle of a long commit. The details are read after the wait for it, and without a lock.
 		rows, err := s.texts(ctx, "SET innodb_lock_wait_timeout = 60; START TRANSACTION; SELECT 1 FROM "+binding+" FOR UPDATE")
 		if err != nil || len(rows) == 0 {
@@ -78,7 +78,7 @@ func (d *Database) Decide(ctx context.Context, table, plan string, verdict merge
 			return nil // the end of the session ends the transaction
 		}
 		return s.exec(ctx, fmt.Sprintf("UPDATE %s SET verdict = %s WHERE table_name = %s; COMMIT",
-			own[bindingsRole], quoteText(string(verdict)), quoteText(s.fold(table))))
+			own[bindingsRole], quoteText(string(verdict)), quoteText(t.records)))
 	})
 	return found, err
 }

@@ -132,11 +132,10 @@ func (c *commit) keptColumns(batch ...int) (columns []*column) {
 // History implements store.Database.
 func (d *Database) History(ctx context.Context, table string, span history.Span, visit func(history.Entry) error) (err error) {
 	defer annotate(&err, "list the history of", table)
-	return d.withOwn(ctx, func(s *session, own ownTables) error {
+	return d.withRecords(ctx, table, func(s *session, own ownTables, t target) error {
 		if err := s.exec(ctx, waitForPager); err != nil {
 			return err
 		}
-		t := s.target(table)
 		newest := onlyNewest(span.Newest, t.rowsIn(own, historyRole)+" AND "+within(span))
 		return s.readHistory(ctx, own, t, within(span)+newest, visit)
 	})
@@ -198,7 +197,7 @@ func (s *openTable) markDeleteUndone(d deletion) string {
 		"UPDATE %s FORCE INDEX (key_hash) SET undone = TRUE WHERE %s AND table_name = %s AND action = '%s' AND logged_at = %s",
 		s.own[historyRole],
 		aboutKeys([]string{d.key}),
-		quoteText(s.name),
+		quoteText(s.records),
 		history.Delete,
 		quoteMoment(d.row.at),
 	)

@@ -71,13 +71,14 @@ type ownTables map[role]string
 type target struct {
 	// name is in lower case if the server ignores case.
 	name string
-	// id stands for the name where that would be too long.
-	id int64
+	// records is the name under which our tables have it, and id stands for that where it would be too long.
+	records string
+	id      int64
 }
 
 func (s *session) target(name string) target {
 	name = s.fold(name)
-	return target{name, digest(name)}
+	return target{name, name, digest(name)}
 }
 
 func (s *session) fold(name string) string {
@@ -98,7 +99,7 @@ func (t target) rowsIn(own ownTables, r role) string {
 	if r == baseRole || r == stateRole {
 		return own[r] + " WHERE table_id = " + strconv.FormatInt(t.id, 10)
 	}
-	return own[r] + " WHERE table_name = " + quoteText(t.name)
+	return own[r] + " WHERE table_name = " + quoteText(t.records)
 }
 
 // parseOwnComment returns the role and format that a table's comment states, if it is one of ours.
@@ -159,7 +160,7 @@ func (s *session) install(ctx context.Context, t target) (own ownTables, err err
 			}
 		}
 		return s.exec(ctx, fmt.Sprintf("INSERT INTO %s (table_name, table_id) VALUES (%s, %d) ON DUPLICATE KEY UPDATE table_id = table_id",
-			own[bindingsRole], quoteText(t.name), t.id))
+			own[bindingsRole], quoteText(t.records), t.id))
 	})
 	return own, err
 }

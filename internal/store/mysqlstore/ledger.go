@@ -61,11 +61,11 @@ func (s *openTable) Load(ctx context.Context, visit func(key string, row []byte)
 // SavedState implements store.Coordinator.
 func (d *Database) SavedState(ctx context.Context, table string) (state []byte, err error) {
 	defer annotate(&err, "load the state of", table)
-	err = d.withOwn(ctx, func(s *session, own ownTables) error {
+	err = d.withRecords(ctx, table, func(s *session, own ownTables, t target) error {
 		if own[stateRole] == "" {
 			return nil
 		}
-		return s.query(ctx, s.target(table).selectState(own), joinParts(&state))
+		return s.query(ctx, t.selectState(own), joinParts(&state))
 	})
 	return state, err
 }
@@ -102,7 +102,7 @@ func (s *openTable) save(ctx context.Context, out *script, ledger store.Ledger) 
 	}
 	if b := ledger.Binding; b != nil {
 		out.add(fmt.Sprintf("UPDATE %s SET spreadsheet = %s, tab = %d WHERE table_name = %s",
-			s.own[bindingsRole], quoteText(b.Spreadsheet), b.Tab, quoteText(s.name)))
+			s.own[bindingsRole], quoteText(b.Spreadsheet), b.Tab, quoteText(s.records)))
 	}
 	if ledger.Halt != nil {
 		if err := s.saveHalt(out, *ledger.Halt); err != nil {
@@ -125,7 +125,7 @@ func (s *openTable) save(ctx context.Context, out *script, ledger store.Ledger) 
 
 // logged spells an entry of the conflict log, the archive or the history.
 func (s *openTable) logged(values ...string) []byte {
-	return []byte("(" + quoteText(s.name) + ",@sheetsync_now," + joinMap(values, ",", quoteText) + ")")
+	return []byte("(" + quoteText(s.records) + ",@sheetsync_now," + joinMap(values, ",", quoteText) + ")")
 }
 
 func (s *openTable) saveBase(out *script, base map[string][]byte) {
@@ -175,7 +175,7 @@ func (s *openTable) savePart(out *script, part int, data []byte) {
 // forgetSeen deletes entries by id: one with a lower id may belong to a
 // transaction that was still open at the read.
 func (s *openTable) forgetSeen(out *script) {
-	s.feeds.with(s.name, (*feed).forget)
+	s.feeds.with(s.records, (*feed).forget)
 	addListed(out, s.deleteByID(logRole), s.seen,
 		func(sql []byte, id int64) []byte { return strconv.AppendInt(sql, id, 10) })
 }

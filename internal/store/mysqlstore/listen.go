@@ -38,6 +38,7 @@ type relay struct {
 // Listen implements store.Database. It also wakes at the start, and after each gap.
 func (d *Database) Listen(ctx context.Context, table string, wake func(), say func(how string)) {
 	l := &listener{table: table, wake: wake, say: say}
+	l.records = func() string { return d.recordsOf(table) }
 	d.mu.Lock()
 	if d.relay == nil {
 		d.relay = d.startRelay(context.WithoutCancel(ctx))

@@ -70,11 +70,11 @@ func (d *Database) entries(
 	page store.Page,
 	visit func(int64, time.Time, [][]byte) error,
 ) error {
-	return d.withOwn(ctx, func(s *session, own ownTables) error {
+	return d.withRecords(ctx, table, func(s *session, own ownTables, t target) error {
 		if own[log] == "" {
 			return nil
 		}
-		rows := s.target(table).rowsIn(own, log)
+		rows := t.rowsIn(own, log)
 		if page.Through != 0 {
 			rows += fmt.Sprint(" AND id <= ", page.Through)
 		}

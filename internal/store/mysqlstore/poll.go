@@ -52,7 +52,7 @@ func (p *poller) poll(ctx context.Context, s *session, a *audience, until time.T
 
 func (p *poller) look(ctx context.Context, s *session, a *audience) error {
 	// A table with a feed has no triggers.
-	tables := slices.DeleteFunc(a.tables(), func(table string) bool { return p.feeds.shapeOf(s.fold(table)) != nil })
+	tables := slices.DeleteFunc(a.records(), func(records string) bool { return p.feeds.has(s.fold(records)) })
 	if len(tables) == 0 {
 		return nil
 	}

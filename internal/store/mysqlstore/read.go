@@ -103,11 +103,11 @@ func (s *openTable) prepareFeed(v *view, withRows bool) bool {
 	if !s.locked || s.watch.triggered {
 		return false
 	}
-	isNew := s.feeds.subscribe(s.name, v)
+	isNew := s.feeds.subscribe(s.target, v)
 	if withRows {
-		s.feeds.with(s.name, (*feed).beginComparison)
+		s.feeds.with(s.records, (*feed).beginComparison)
 	} else if isNew && s.feeds.isFollowing() {
-		s.feeds.with(s.name, (*feed).miss)
+		s.feeds.with(s.records, (*feed).miss)
 	}
 	return true
 }
@@ -115,13 +115,13 @@ func (s *openTable) prepareFeed(v *view, withRows bool) bool {
 // addFed dates changes only if the follower is not behind, since a later write to the same cell may be on its way.
 func (s *openTable) addFed(ctx context.Context, snapshot *store.Snapshot, began time.Time) (err error) {
 	dated := false
-	s.feeds.with(s.name, func(f *feed) { dated = f.hasOlder(datedAge) })
+	s.feeds.with(s.records, func(f *feed) { dated = f.hasOlder(datedAge) })
 	if dated {
 		if dated, err = s.awaitFollower(ctx); err != nil {
 			return err
 		}
 	}
-	s.feeds.with(s.name, func(f *feed) { f.tell(snapshot, began, dated) })
+	s.feeds.with(s.records, func(f *feed) { f.tell(snapshot, began, dated) })
 	return nil
 }
 

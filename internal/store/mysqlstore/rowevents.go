@@ -74,6 +74,11 @@ func newRowShape(v *view) *rowShape { return &rowShape{v.table, v.keyColumns} }
 
 func (s *rowShape) isOf(v *view) bool { return s.table == v.table && slices.Equal(s.key, v.keyColumns) }
 
+// decodesLike reports whether another shape, which may be nil, makes the same changes of an event.
+func (s *rowShape) decodesLike(other *rowShape) bool {
+	return s == other || (other != nil && s.table.definition == other.table.definition && columnNames(s.key) == columnNames(other.key))
+}
+
 // fits is false for a table that has been altered, or that has columns which the server does not list.
 func (s *rowShape) fits(tableMap *replication.TableMapEvent) bool {
 	isUnsized := func(columnType byte) bool { return slices.Contains(unsizedTypes, columnType) }

@@ -13,8 +13,9 @@ import (
 type openTable struct {
 	*session
 	target
-	own    ownTables
-	locked bool
+	selection store.Selection
+	own       ownTables
+	locked    bool
 	// table is as it was last described. It is nil before that, and if there was none.
 	table *table
 	// seen has the ids of the log's entries that the last Read or Changes returned.
@@ -48,7 +49,7 @@ func (s *openTable) Confirm(ctx context.Context) error {
 func (s *openTable) Close() error {
 	if s.locked {
 		s.locked = false
-		s.feeds.unsubscribe(s.name)
+		s.feeds.unsubscribe(s.records)
 		// The server frees the lock by itself, but only some time after the connection has gone.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -11,8 +11,7 @@ import (
 // Uninstall implements store.Database. It can be run again after a failure.
 func (d *Database) Uninstall(ctx context.Context, table string) (err error) {
 	defer annotate(&err, "uninstall from", table)
-	return d.withOwn(ctx, func(s *session, _ ownTables) error {
-		t := s.target(table)
+	return d.withRecords(ctx, table, func(s *session, _ ownTables, t target) error {
 		if err := s.claim(ctx, t); err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (s *openTable) Watch(ctx context.Context, key []string, triggers bool) (wat
 		}
 	}
 	if s.watch.triggered && s.locked {
-		s.feeds.unsubscribe(s.name)
+		s.feeds.unsubscribe(s.records)
 	}
 	watching.Logged = s.isLogged()
 	watching.Compared = !watching.Logged
