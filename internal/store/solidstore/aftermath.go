@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/rdf"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // conclude finishes a journal's writes, and then looks for what others did to their rows meanwhile. That cannot be prevented, since a
@@ -83,7 +83,7 @@ func (s *openTable) undoEditedDeletes(ctx context.Context, j *journal, found sur
 // to it, it returns the writes that remove what we added. The next merge brings such a row back whole.
 func (s *openTable) checkSaved(j *journal, found survey) (cleanUps []write) {
 	log := func(c merge.Conflict) {
-		j.Entries.Conflicts = append(j.Entries.Conflicts, loggedConflict{time.Now().UTC(), conflict(c)})
+		j.Entries.Conflicts = append(j.Entries.Conflicts, statefile.NewConflict(c))
 		j.amended = true
 	}
 	for _, w := range j.Writes {

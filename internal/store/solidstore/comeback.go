@@ -8,7 +8,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // numberedRow is an entry of the archive, with its number there.
@@ -60,7 +60,7 @@ func comebacks(tx statefile.Tx, view store.View, writes []merge.Write) (map[int]
 }
 
 // shows reports whether a new row has the cells of an archived one.
-func (row archivedRow) shows(view store.View, w merge.Write) bool {
+func (row numberedRow) shows(view store.View, w merge.Write) bool {
 	for i, name := range view.Columns {
 		if sheetcell.Shorten(w.New[i]) != sheetcell.Shorten(row.Values[name]) {
 			return false

@@ -11,7 +11,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/pod"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // The first attempts at a patch ask for the very version that was read. A busy resource may
@@ -63,7 +63,7 @@ func (s *openTable) plan(ctx context.Context, view store.View, writes []merge.Wr
 	}
 	remembered := map[string]*mapping.Terms{}
 	var reversing map[int]*mapping.Trace
-	err = s.file.View(func(tx statefile.Tx) (err error) {
+	err = s.File.View(func(tx statefile.Tx) (err error) {
 		if s.undo != nil {
 			reversing = s.undo.traces
 			return nil
@@ -113,7 +113,7 @@ func (s *openTable) carryOut(ctx context.Context, j *journal, plan *mapping.Plan
 		}
 		err := s.patch(ctx, first, mapping.Sum(plan.Edits, first), j.writesTo(first), exact)
 		if _, refused := errors.AsType[pod.RefusedPatch](err); refused || errors.Is(err, pod.ErrStale) {
-			if err := s.file.Update(s.endJournal); err != nil {
+			if err := s.File.Update(s.endJournal); err != nil {
 				return err
 			}
 			return pod.ErrStale

@@ -1,20 +1,9 @@
 package solidstore
 
 import (
-	"errors"
-
 	"github.com/sheetsync/sheetsync/internal/history"
-	"github.com/sheetsync/sheetsync/internal/merge"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
-
-// erase forgets the values that the application gave to rows which it has since deleted. What people typed stays.
-func erase(tx statefile.Tx, keys []string) error {
-	if len(keys) == 0 {
-		return nil
-	}
-	return errors.Join(eraseHistory(tx, keySet(keys)), eraseConflicts(tx, keySet(keys)))
-}
 
 func keySet(keys []string) map[string]bool {
 	set := map[string]bool{}
@@ -24,8 +13,12 @@ func keySet(keys []string) map[string]bool {
 	return set
 }
 
-// eraseHistory follows each row back through its keys, to where it began. Older entries of its key are about another row.
+// eraseHistory forgets the values that the application gave to rows which it has since deleted. It follows each row back through
+// its keys, to where it began. Older entries of its key are about another row.
 func eraseHistory(tx statefile.Tx, erased map[string]bool) error {
+	if len(erased) == 0 {
+		return nil
+	}
 	for id, text := range tx.NewestFirst(statefile.History) {
 		var c change
 		if err := statefile.Decode(text, &c); err != nil {
@@ -50,27 +43,6 @@ func eraseHistory(tx statefile.Tx, erased map[string]bool) error {
 		}
 		c.Old, c.Trace = nil, nil
 		if err := tx.Replace(statefile.History, id, c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func eraseConflicts(tx statefile.Tx, erased map[string]bool) error {
-	for number, text := range tx.NewestFirst(statefile.Conflicts) {
-		var c loggedConflict
-		if err := statefile.Decode(text, &c); err != nil {
-			return err
-		}
-		switch {
-		case !erased[c.Conflict.Key]:
-			continue
-		case c.Conflict.Winner == merge.Store:
-			c.Conflict.Kept = ""
-		default:
-			c.Conflict.Lost = ""
-		}
-		if err := tx.Replace(statefile.Conflicts, number, c); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // change is an entry of the history as the state file keeps it. Its number there is its ID.
@@ -82,7 +82,7 @@ func valuesOf(table *mapping.Table, key string) history.Values {
 // readHistory returns the entries of a span, newest first, and their traces by ID. A limit above 0 takes only so many.
 func (d *Database) readHistory(span history.Span, limit int) (entries []history.Entry, traces map[int64]*mapping.Trace, err error) {
 	traces = map[int64]*mapping.Trace{}
-	err = d.file.View(func(tx statefile.Tx) error {
+	err = d.File.View(func(tx statefile.Tx) error {
 		for id, text := range tx.NewestFirst(statefile.History) {
 			var c change
 			if err := statefile.Decode(text, &c); err != nil {
@@ -113,7 +113,7 @@ func (d *Database) History(_ context.Context, _ string, span history.Span, visit
 
 func (s *openTable) ForgetHistory(_ context.Context, age time.Duration) error {
 	var expired []int64
-	err := s.file.View(func(tx statefile.Tx) error {
+	err := s.File.View(func(tx statefile.Tx) error {
 		for id, text := range tx.NewestFirst(statefile.History) {
 			var c struct {
 				At time.Time `json:"at"`
@@ -130,7 +130,7 @@ func (s *openTable) ForgetHistory(_ context.Context, age time.Duration) error {
 	if err != nil || expired == nil {
 		return err
 	}
-	return s.file.Update(func(tx statefile.Tx) (err error) {
+	return s.File.Update(func(tx statefile.Tx) (err error) {
 		for i := 0; err == nil && i < len(expired); i++ {
 			err = tx.Delete(statefile.History, expired[i])
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/pod"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 const none = -1
@@ -104,18 +104,18 @@ func (w *write) whole() (whole rdf.Change) {
 
 // doubts returns the entries for the conflict log of a write that is to be made again. Its patch either never arrived, or someone has
 // undone it exactly, and there is no telling which.
-func (w *write) doubts() (doubts []loggedConflict) {
+func (w *write) doubts() (doubts []statefile.LoggedConflict) {
 	w.Doubted = true
-	c := conflict{Key: w.New, Winner: merge.Sheet, Reason: "saved again after an interruption, during which the pod may have undone it"}
+	c := merge.Conflict{Key: w.New, Winner: merge.Sheet, Reason: "saved again after an interruption, during which the pod may have undone it"}
 	switch {
 	case w.New == "":
 		return nil // the archive has the row
 	case w.Old == "" && !w.Begun:
-		return []loggedConflict{{time.Now().UTC(), c}}
+		return []statefile.LoggedConflict{statefile.NewConflict(c)}
 	}
 	for _, c.Column = range slices.Sorted(maps.Keys(w.Cells)) {
 		c.Kept, c.Lost = w.Cells[c.Column], w.Was[c.Column]
-		doubts = append(doubts, loggedConflict{time.Now().UTC(), c})
+		doubts = append(doubts, statefile.NewConflict(c))
 	}
 	return doubts
 }
@@ -183,7 +183,7 @@ func (s *openTable) cellsOf(table *mapping.Table, key string) map[string]string 
 }
 
 func (s *openTable) archived(e mapping.Edit) archivedRow {
-	row := archivedRow{time.Now().UTC(), merge.Store, e.Old, s.cellsOf(s.table, e.Old), e.Trace}
+	row := archivedRow{At: time.Now().UTC(), From: merge.Store, Key: e.Old, Values: s.cellsOf(s.table, e.Old), Trace: e.Trace}
 	for resource, change := range e.Changes {
 		var lines strings.Builder
 		for _, t := range change.Deletes {
@@ -197,7 +197,7 @@ func (s *openTable) archived(e mapping.Edit) archivedRow {
 }
 
 func (s *openTable) saveJournal(j *journal) error {
-	return s.file.Update(func(tx statefile.Tx) error {
+	return s.File.Update(func(tx statefile.Tx) error {
 		if j.saved {
 			return tx.Set(s.progressName, progress{j.through, j.Sent})
 		}
@@ -206,8 +206,7 @@ func (s *openTable) saveJournal(j *journal) error {
 		if err != nil || s.undo != nil {
 			return err
 		}
-		h, err := s.currentHead(tx)
-		return errors.Join(err, tx.Set(headName, h))
+		return errors.Join(err, s.saveHead(tx))
 	})
 }
 
@@ -259,7 +258,7 @@ func (j *journal) landed(resource int) {
 // recover concludes the journal that a crash or a lost reply has left.
 func (s *openTable) recover(ctx context.Context) error {
 	var j *journal
-	err := s.file.View(func(tx statefile.Tx) (err error) {
+	err := s.File.View(func(tx statefile.Tx) (err error) {
 		j, err = s.readJournal(tx)
 		return err
 	})
@@ -343,7 +342,7 @@ func (j *journal) review(resource int, document *pod.Document, found survey) rdf
 			w.Inferred = true
 		}
 	}
-	var doubts []loggedConflict
+	var doubts []statefile.LoggedConflict
 	j.drop(func(w *write) (drop, mayHaveLanded bool) {
 		c := w.Left[resource]
 		touched := slices.ContainsFunc(c.Deletes, lacks) || slices.ContainsFunc(c.Inserts, graph.Has)
@@ -389,7 +388,7 @@ func (j *journal) drop(judge func(*write) (drop, mayHaveLanded bool)) {
 		}
 	}
 	j.Writes = kept
-	e.Conflicts = slices.DeleteFunc(e.Conflicts, func(c loggedConflict) bool { return unsent[c.Conflict.Key] })
+	e.Conflicts = slices.DeleteFunc(e.Conflicts, func(c statefile.LoggedConflict) bool { return unsent[c.Conflict.Key] })
 	e.Archive = slices.DeleteFunc(e.Archive, func(row archivedRow) bool { return row.From == merge.Store && unsent[row.Key] })
 }
 

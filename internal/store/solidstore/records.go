@@ -4,20 +4,16 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
-// The named values of a state file.
+// The named values that only the state file of a pod has.
 const (
-	headName     = "head"
-	stateName    = "state"
 	journalName  = "journal"
 	progressName = "progress"
 	// An undo has a journal of its own, since it may run beside the agent.
@@ -27,75 +23,33 @@ const (
 
 // head says what a state file is about.
 type head struct {
-	Name        string   `json:"name"`
-	Spreadsheet string   `json:"spreadsheet"`
-	Tab         int64    `json:"tab"`
-	Resources   []string `json:"resources"`
+	statefile.Head
+
+	Resources []string `json:"resources"`
 	// Cells has the type of cell that each column was first given. If that changed, its cells would read differently, and pass for
 	// edits.
 	Cells  map[string]string `json:"cells"`
 	Memory mapping.Memory    `json:"memory"`
-	Halt   halt              `json:"halt"`
-	Serial int64             `json:"serial,omitzero"`
 }
 
-type halt struct {
-	Plan    string             `json:"plan"`
-	Reason  string             `json:"reason"`
-	Verdict merge.Verdict      `json:"verdict"`
-	Details *store.HaltDetails `json:"details,omitzero"`
-}
+// archivedRow has a trace for a row of the pod, and among its values the triples that were deleted, under "triples of" each resource.
+type archivedRow = statefile.ArchivedRow[mapping.Trace]
 
-type conflict struct {
-	Key    string     `json:"key"`
-	Column string     `json:"column"`
-	Winner merge.Side `json:"winner"`
-	Kept   string     `json:"kept"`
-	Lost   string     `json:"lost"`
-	Reason string     `json:"reason"`
-}
-
-type loggedConflict struct {
-	At       time.Time `json:"at"`
-	Conflict conflict  `json:"conflict"`
-}
-
-type archivedRow struct {
-	At     time.Time         `json:"at"`
-	From   merge.Side        `json:"from"`
-	Key    string            `json:"key"`
-	Values map[string]string `json:"values"`
-	// Trace is set for a row of the pod.
-	Trace *mapping.Trace `json:"trace,omitzero"`
-}
-
-// entries are a ledger as the state file keeps it.
+// entries are a ledger, and what a pod adds to one.
 type entries struct {
-	State     []byte `json:"state,omitzero"`
-	Halt      *halt  `json:"halt,omitzero"`
-	Bound     *bound `json:"bound,omitzero"`
-	ClearBase bool   `json:"clearBase,omitzero"`
-	// Base and Terms have an empty value for a key that is to go.
-	Base      map[string][]byte `json:"base"`
-	Terms     map[string][]byte `json:"terms"`
-	Conflicts []loggedConflict  `json:"conflicts"`
-	Archive   []archivedRow     `json:"archive"`
-	History   []change          `json:"history,omitempty"`
-	Erased    []string          `json:"erased,omitempty"`
-	Serial    int64             `json:"serial,omitzero"`
+	statefile.Ledger[mapping.Trace]
+
+	// Terms has an empty value for a key that is to go.
+	Terms   map[string][]byte `json:"terms"`
+	History []change          `json:"history,omitempty"`
 	// Back has the keys of deleted rows that return, and so leave the archive.
 	Back map[string]bool `json:"back,omitempty"`
 	// Marks has the entries of the history that an undo takes back, by the key of their row.
 	Marks map[string]mark `json:"marks,omitempty"`
 }
 
-type bound struct {
-	Spreadsheet string `json:"spreadsheet"`
-	Tab         int64  `json:"tab"`
-}
-
 func readHead(tx statefile.Tx) (h head, err error) {
-	err = tx.Get(headName, &h)
+	err = tx.Get(statefile.HeadName, &h)
 	return h, err
 }
 
@@ -130,14 +84,9 @@ func saveTerms(tx statefile.Tx, texts map[string][]byte) error {
 // newEntries also keeps the terms of each row that the sheet holds or is about to, since a cell does not tell their
 // kinds once the pod has lost them. They are from the first of the tables that has the row.
 func newEntries(ledger store.Ledger, tables ...*mapping.Table) (e entries, err error) {
-	e = entries{State: ledger.State, Halt: (*halt)(ledger.Halt), ClearBase: ledger.ClearBase, Base: ledger.Base, Terms: map[string][]byte{}}
-	e.Erased = ledger.Erased
-	e.Serial = ledger.Serial
+	e = entries{Ledger: statefile.NewLedger[mapping.Trace](ledger), Terms: map[string][]byte{}}
 	e.Back = map[string]bool{}
 	e.Marks = map[string]mark{}
-	if ledger.Binding != nil {
-		e.Bound = &bound{ledger.Binding.Spreadsheet, ledger.Binding.Tab}
-	}
 	for _, key := range slices.AppendSeq(slices.Clip(ledger.Showing), maps.Keys(ledger.Base)) {
 		var terms *mapping.Terms
 		for _, table := range tables {
@@ -153,13 +102,6 @@ func newEntries(ledger store.Ledger, tables ...*mapping.Table) (e entries, err e
 			}
 		}
 	}
-	now := time.Now().UTC()
-	for _, c := range ledger.Conflicts {
-		e.Conflicts = append(e.Conflicts, loggedConflict{now, conflict(c)})
-	}
-	for _, row := range ledger.Archive {
-		e.Archive = append(e.Archive, archivedRow{At: now, From: merge.Sheet, Key: row.Key, Values: row.Values})
-	}
 	return e, nil
 }
 
@@ -168,38 +110,20 @@ func (s *openTable) save(e entries) error {
 	if s.undo != nil {
 		return s.saveMarks(e)
 	}
-	return s.file.Update(func(tx statefile.Tx) error {
-		h, err := s.currentHead(tx)
-		if e.Bound != nil {
-			h.Spreadsheet, h.Tab = e.Bound.Spreadsheet, e.Bound.Tab
-		}
-		if e.Halt != nil {
-			s.halt = store.Halt(*e.Halt).Replacing(store.Halt(h.Halt))
-			h.Halt = halt(s.halt)
-		}
-		if e.Serial != 0 {
-			h.Serial, s.serial = e.Serial, e.Serial
-		}
+	return s.File.Update(func(tx statefile.Tx) error {
 		failures := []error{
-			err,
-			tx.Set(headName, h),
+			s.saveHead(tx),
 			s.endJournal(tx),
-			erase(tx, e.Erased),
+			eraseHistory(tx, keySet(e.Erased)),
 			unarchive(tx, slices.Collect(maps.Keys(e.Back))),
 		}
-		if e.State != nil {
-			failures = append(failures, tx.SetBytes(stateName, e.State))
-		}
+		h, err := e.Enter(tx, s.name)
+		s.halt, s.serial = store.Halt(h.Halt), h.Serial
+		failures = append(failures, err)
 		if e.ClearBase {
-			failures = append(failures, tx.ClearRows(statefile.Base), tx.ClearRows(statefile.Terms))
+			failures = append(failures, tx.ClearRows(statefile.Terms))
 		}
-		failures = append(failures, tx.SetRows(statefile.Base, e.Base), saveTerms(tx, e.Terms))
-		for _, c := range e.Conflicts {
-			failures = append(failures, tx.Append(statefile.Conflicts, c))
-		}
-		for _, row := range e.Archive {
-			failures = append(failures, tx.Append(statefile.Archive, row))
-		}
+		failures = append(failures, saveTerms(tx, e.Terms))
 		for _, c := range e.History {
 			failures = append(failures, tx.Append(statefile.History, c))
 		}
@@ -207,12 +131,12 @@ func (s *openTable) save(e entries) error {
 	})
 }
 
-// currentHead reads the head anew, since a command may have recorded a verdict.
-func (s *openTable) currentHead(tx statefile.Tx) (head, error) {
+// saveHead reads the head anew, since a command may have recorded a verdict.
+func (s *openTable) saveHead(tx statefile.Tx) error {
 	h, err := readHead(tx)
 	h.Name = s.name
 	h.Resources = s.settings.Resources
 	h.Cells = s.cells
 	h.Memory = s.memory
-	return h, err
+	return errors.Join(err, tx.Set(statefile.HeadName, h))
 }

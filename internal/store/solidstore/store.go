@@ -14,7 +14,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/pod"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
 )
 
@@ -64,7 +64,7 @@ func (d *Database) newStore(name string, unlock func() error) (*openTable, error
 		progressName:  progressName,
 	}
 	s.documents = make([]*pod.Document, len(d.settings.Resources))
-	return s, d.file.View(func(tx statefile.Tx) error {
+	return s, d.File.View(func(tx statefile.Tx) error {
 		h, err := readHead(tx)
 		s.serial = h.Serial
 		s.saved = h.Resources
@@ -78,14 +78,6 @@ func (d *Database) newStore(name string, unlock func() error) (*openTable, error
 }
 
 func (s *openTable) Close() error { return s.unlock() }
-
-func (s *openTable) Load(_ context.Context, visit func(key string, row []byte) error) (state []byte, err error) {
-	err = s.file.View(func(tx statefile.Tx) error {
-		state = slices.Clone(tx.Bytes(stateName))
-		return tx.EachRow(statefile.Base, visit)
-	})
-	return state, err
-}
 
 // refresh brings the table up to date, and notes how that has changed.
 func (s *openTable) refresh(ctx context.Context) error {
@@ -248,11 +240,8 @@ func (s *openTable) Changes(ctx context.Context, _ store.View) (snapshot store.S
 	if s.halt.Plan == "" {
 		return snapshot, nil
 	}
-	err = s.file.View(func(tx statefile.Tx) error {
-		h, err := readHead(tx)
-		snapshot.Halt = store.Halt(h.Halt)
-		return err
-	})
+	h, err := s.Head()
+	snapshot.Halt = store.Halt(h.Halt)
 	return snapshot, err
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/solidstore/mapping"
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // maxIdleRounds is how many rounds in a row may be overtaken by others' writes. Halving a refused patch takes some too.
@@ -48,7 +48,7 @@ func (d *Database) Undo(ctx context.Context, table string, _ []string, span hist
 	}
 	finishEarlier := s.imagineRecovery
 	if apply {
-		unlock, err := d.file.LockForUndo()
+		unlock, err := d.File.LockForUndo()
 		if errors.Is(err, statefile.ErrLocked) {
 			return nil, fmt.Errorf("another undo is running with the state file %s; wait for it to end", d.settings.StatePath)
 		} else if err != nil {
@@ -221,7 +221,7 @@ func (u *undoing) noteDone(tx statefile.Tx, m mark) (c change, found bool, err e
 
 // saveMarks marks the entries that a commit has taken back, and ends its journal.
 func (s *openTable) saveMarks(e entries) error {
-	return s.file.Update(func(tx statefile.Tx) error {
+	return s.File.Update(func(tx statefile.Tx) error {
 		for _, m := range e.Marks {
 			c, found, err := s.undo.noteDone(tx, m)
 			if found {
@@ -239,7 +239,7 @@ func (s *openTable) saveMarks(e entries) error {
 // imagineRecovery gives a preview the table that there will be once an undo that was cut off is finished.
 func (s *openTable) imagineRecovery(ctx context.Context) error {
 	var j *journal
-	err := s.file.View(func(tx statefile.Tx) (err error) {
+	err := s.File.View(func(tx statefile.Tx) (err error) {
 		j, err = s.readJournal(tx)
 		return err
 	})
@@ -257,7 +257,7 @@ func (s *openTable) imagineRecovery(ctx context.Context) error {
 		return err
 	}
 	s.adopt(table, nil)
-	return s.file.View(func(tx statefile.Tx) error {
+	return s.File.View(func(tx statefile.Tx) error {
 		for _, m := range j.Entries.Marks {
 			if _, _, err := s.undo.noteDone(tx, m); err != nil {
 				return err

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.etcd.io/bbolt"
 
-	"github.com/sheetsync/sheetsync/internal/store/solidstore/statefile"
+	"github.com/sheetsync/sheetsync/internal/store/statefile"
 )
 
 // rig has a state file that does not exist yet.

@@ -1,4 +1,4 @@
-// Package statefile keeps what a sync with a pod remembers, in one bbolt file.
+// Package statefile keeps the records of a sync whose store has no room for them, in one bbolt file.
 //
 // A change is on disk, whole, before its call returns. The file is open only during a
 // call, so that a command can read the logs or record a verdict beside a running agent.
@@ -134,7 +134,7 @@ func (f *File) open(readOnly bool, use func(*bbolt.DB) error) (err error) {
 			err = errors.Join(err, db.Close())
 		}
 	}()
-	// It holds the pod's data, which may be private.
+	// It holds the store's data, which may be private.
 	db, err = bbolt.Open(f.path, 0o600, &bbolt.Options{ReadOnly: readOnly, Timeout: openTimeout})
 	if err != nil {
 		return f.explain(err)
@@ -162,7 +162,7 @@ func (f *File) checkVersion(tx *bbolt.Tx) (written bool, err error) {
 }
 
 func (f *File) explain(err error) error {
-	advice := "it is damaged or no state file; put a copy back, or move it away to start afresh, when the pod wins"
+	advice := "it is damaged or no state file; put a copy back, or move it away to start afresh, when the tab takes the rows of the pod or the report"
 	if _, isPath := errors.AsType[*fs.PathError](err); isPath {
 		advice = "let the agent write there, or name another path with state"
 	} else if errors.Is(err, bolterrors.ErrTimeout) {
