@@ -8,6 +8,8 @@ type Column struct {
 	Name, Header string
 	// ReadOnly keeps people's edits out of the store. A Generated column cannot be written at all.
 	ReadOnly, Generated bool
+	// SetOnce lets a new row have a value in a column that is ReadOnly.
+	SetOnce bool
 	// Minted is set for a part of the key that the agent makes up if a new row lacks it.
 	Minted bool
 	// Formula is set if the sheet computes the column, which is then never written to.

@@ -108,7 +108,7 @@ func (p *planner) planNew(row *SheetRow) (reason string) {
 		case value == "" && p.isKey[column]:
 			lacking = append(lacking, c.Header)
 		case value == "":
-		case !c.ReadOnly || p.isKey[column]:
+		case !c.ReadOnly || c.SetOnce || p.isKey[column]:
 			pull.Columns = append(pull.Columns, column)
 		case row.Mark(column) == Typed:
 			pull.Conflicts = append(pull.Conflicts, Conflict{Column: c.Name, Winner: Store, Lost: value, Reason: readOnly})

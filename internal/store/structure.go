@@ -32,6 +32,8 @@ type Schema struct {
 	Created bool
 	// IgnoresCase is set if a column may be named in any letter case.
 	IgnoresCase bool
+	// NoDeletes is why the store would refuse any delete, in words for the sheet.
+	NoDeletes string
 }
 
 // Index returns the position of the column with this name, or -1. A store that ignores letter case may
@@ -49,7 +51,7 @@ func (s Schema) Has(name string) bool { return s.Index(name) >= 0 }
 
 // Equal reports whether two schemas would be synced alike.
 func (s Schema) Equal(other Schema) bool {
-	return s.Created == other.Created &&
+	return s.Created == other.Created && s.NoDeletes == other.NoDeletes &&
 		slices.EqualFunc(s.Keys, other.Keys, slices.Equal) &&
 		slices.EqualFunc(s.Columns, other.Columns, Column.equal)
 }
@@ -67,6 +69,8 @@ type Column struct {
 	// ReadOnly is set if the store computes it, or if its type cannot be written from a cell. The log tells Why, if that is set.
 	ReadOnly bool
 	Why      string
+	// NoUpdate is set if the sync has no right to change it in a row, and NoInsert if it has none to give it to a new row.
+	NoUpdate, NoInsert bool
 	// Ours is set if Create or AddColumn made it, outside the key, and nobody has redefined it since.
 	Ours bool
 }
@@ -74,7 +78,8 @@ type Column struct {
 func (c Column) equal(other Column) bool {
 	sameRole := c.Required == other.Required && c.Assigned == other.Assigned && c.ReadOnly == other.ReadOnly && c.Ours == other.Ours
 	sameType := c.Domain.Class == other.Domain.Class && c.Domain.Scale == other.Domain.Scale
-	return c.Name == other.Name && sameRole && sameType && slices.Equal(c.Domain.Choices, other.Domain.Choices)
+	sameRights := c.NoUpdate == other.NoUpdate && c.NoInsert == other.NoInsert
+	return c.Name == other.Name && sameRole && sameRights && sameType && slices.Equal(c.Domain.Choices, other.Domain.Choices)
 }
 
 // Names returns the name of each column.

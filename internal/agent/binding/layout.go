@@ -42,6 +42,9 @@ type Column struct {
 	Policy merge.Policy
 }
 
+// IsLocked reports whether people's edits to the column are put back, for any reason.
+func (c Column) IsLocked() bool { return c.OneWay || c.ReadOnly || c.NoUpdate }
+
 // FindsHeaderIn reports whether a new reading has the same header in the same place, and if so marks it there.
 func (l *Layout) FindsHeaderIn(tab *grid.Tab) bool {
 	if l.Wiped || len(tab.Rows) <= l.HeaderRow {

@@ -78,6 +78,8 @@ func (p *planner) forbidden() map[merge.Op]string {
 	case p.pair.Allow != nil || p.layout.IsReadOnly():
 		maps.DeleteFunc(reasons, func(op merge.Op, _ string) bool { return slices.Contains(p.pair.Allow, op) })
 		return reasons
+	case p.memory.Schema.NoDeletes != "":
+		return map[merge.Op]string{merge.Delete: p.memory.Schema.NoDeletes}
 	case p.effects.Blind:
 		return map[merge.Op]string{
 			merge.Delete: "the sync cannot see the whole " + p.subject.Traits.Store + ", so it cannot know what else would go; " +

@@ -24,6 +24,9 @@ const returningSide = "returning"
 
 const errReachesElsewhere = hindrance("rows in another database would change with this row, so it can be deleted only in the database")
 
+const errPartlyReadChild = hindrance(deniedStart + "read every column of the rows that would change with this one, " +
+	"so they could not be archived, and it can be deleted only in the database")
+
 // relative is a row that is deleted with another, or that loses its reference to it.
 type relative struct {
 	// root is the key of the row that is deleted from the synced table.
@@ -159,6 +162,9 @@ func (d *descent) gather(ctx context.Context, l link, join, alias string) (found
 	child, err := d.outlines.get(ctx, d.session, l.child)
 	if err != nil || len(child.columns) == 0 {
 		return false, err
+	}
+	if child.partial && d.locks {
+		return false, errPartlyReadChild
 	}
 	side := cascadeSide
 	path := l.child

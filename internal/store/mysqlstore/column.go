@@ -38,11 +38,14 @@ type column struct {
 	computedDefault bool
 	// opaque is set if a row cannot be found by the value that was read from it.
 	opaque bool
+	// unreadable is set if the account may only write it.
+	unreadable bool
 }
 
 // columnFacts are what newColumn takes from information_schema.columns.
 const columnFacts = `column_name, data_type, column_type, is_nullable, column_default IS NOT NULL, extra,
-	COALESCE(numeric_scale, datetime_precision), character_maximum_length, character_set_name, collation_name, column_default, column_key`
+	COALESCE(numeric_scale, datetime_precision), character_maximum_length, character_set_name, collation_name, column_default, column_key,
+	privileges`
 
 var classes = map[valuetype.Class][]string{
 	valuetype.TextClass:     {"char", "varchar", "tinytext", "text", "mediumtext", "longtext", "uuid", "inet4", "inet6"},
@@ -97,6 +100,7 @@ func newColumn(facts []string, definition string) *column {
 	c.stamped = strings.Contains(extra, "ON UPDATE")
 	c.primary = facts[11] == "PRI"
 	c.opaque = !known || c.dataType == "float"
+	c.setRights(facts[12])
 
 	switch class {
 	case valuetype.IntegerClass:

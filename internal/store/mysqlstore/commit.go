@@ -1,6 +1,7 @@
 package mysqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -146,7 +147,7 @@ func (c *commit) run(ctx context.Context) error {
 	}
 	var pending []int
 	for i, w := range c.writes {
-		c.outcomes[i].Refused = c.objection(w)
+		c.outcomes[i].Refused = cmp.Or(c.lackedRight(w), c.objection(w))
 		if w.Op != merge.Keep && !c.failed(i) {
 			pending = append(pending, i)
 		}
@@ -322,7 +323,8 @@ func (c *commit) apply(ctx context.Context, batch []int) error {
 		c.settle(batch, merge.Outcome{Moved: true})
 		return nil
 	case len(batch) == 1:
-		c.settle(batch, merge.Outcome{Refused: c.reason(c.writes[batch[0]], cause), Costly: c.triggers.addedRows(cause)})
+		w := c.writes[batch[0]]
+		c.settle(batch, merge.Outcome{Refused: c.reason(w, cause), Costly: c.triggers.addedRows(cause) || c.mayWasteNumber(w)})
 		if dependsOnOthers(cause) {
 			c.blocked = append(c.blocked, batch[0])
 		}

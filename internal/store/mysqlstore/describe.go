@@ -26,6 +26,9 @@ type table struct {
 	references []reference
 	// created is set if Create made the table.
 	created bool
+	rights  rights
+	// partial is set if it may have more columns, which the account may not read.
+	partial bool
 }
 
 // index is a unique index. A part that is an expression has a nil column.
@@ -77,6 +80,7 @@ func (s *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 	}
 	schema.Created = s.table.created
 	schema.IgnoresCase = true
+	schema.NoDeletes = s.table.whyNoDeletes()
 	inKey := map[*column]bool{}
 	for _, unique := range s.table.uniques {
 		if !unique.identifies() {
@@ -89,6 +93,10 @@ func (s *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 		}
 		schema.Keys = append(schema.Keys, key)
 	}
+	if schema.Keys == nil && s.table.partial {
+		return schema, refusef("table %s has no key among the columns that the MySQL account may read; "+
+			"grant it SELECT on those of the primary key", s.name)
+	}
 	for _, c := range s.table.columns {
 		if !c.invisible || c.Required || inKey[c] {
 			schema.Columns = append(schema.Columns, c.Column)
@@ -100,7 +108,11 @@ func (s *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 // refresh brings s.table up to date. That takes one statement if it already is.
 func (s *openTable) refresh(ctx context.Context) error {
 	definition, err := s.definition(ctx, "")
-	if err != nil || s.table != nil && s.table.definition == definition {
+	same := err == nil && s.table != nil && s.table.definition == definition
+	if same {
+		same, err = s.hasSameRights(ctx)
+	}
+	if err != nil || same {
 		return asLostRace(err)
 	}
 	s.table = nil
@@ -121,9 +133,12 @@ func (s *openTable) definition(ctx context.Context, before string) (string, erro
 		visitors = append(visitors, visitors[0])
 	}
 	err := s.query(ctx, before+"SHOW CREATE TABLE "+quoteName(s.name), visitors...)
-	if serverError(err).Number == erNoTable {
+	switch reply := serverError(err); {
+	case reply.Number == erNoTable:
 		return "", nil
-	} else if err != nil {
+	case reply.Number == erTableDenied && strings.HasPrefix(reply.Message, "SHOW "):
+		return s.summary(ctx)
+	case err != nil:
 		return "", err
 	}
 	definition := rows[0][1]
@@ -162,12 +177,19 @@ func selectColumns(table string) string {
 	return "SELECT " + columnFacts + " FROM information_schema.columns" + aboutTable(table) + " ORDER BY ordinal_position"
 }
 
+func selectUniques(table string) string {
+	return "SELECT index_name, column_name FROM information_schema.statistics" + aboutTable(table) +
+		" AND non_unique = 0 ORDER BY index_name, seq_in_index"
+}
+
 func (s *openTable) inspect(ctx context.Context, definition string) (*table, error) {
+	granted, err := s.readRights(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var kinds, columns, parts [][]string
-	where := aboutTable(s.name)
-	err := s.query(ctx, "SELECT table_type, engine, table_comment FROM information_schema.tables"+where+
-		"; "+selectColumns(s.name)+
-		"; SELECT index_name, column_name FROM information_schema.statistics"+where+" AND non_unique = 0 ORDER BY index_name, seq_in_index",
+	err = s.query(ctx, "SELECT table_type, engine, table_comment FROM information_schema.tables"+aboutTable(s.name)+
+		"; "+selectColumns(s.name)+"; "+selectUniques(s.name),
 		collect(&kinds), collect(&columns), collect(&parts))
 	if err != nil {
 		return nil, err
@@ -188,6 +210,8 @@ func (s *openTable) inspect(ctx context.Context, definition string) (*table, err
 		}
 		t.columns = append(t.columns, c)
 	}
+	t.rights = granted
+	t.keepReadable(definition)
 	for i, part := range parts {
 		if i == 0 || part[0] != parts[i-1][0] {
 			t.uniques = append(t.uniques, index{name: part[0]})

@@ -10,8 +10,12 @@ import (
 // Rest returns how long it is until Changes scans the table again.
 func Rest(table store.Table) time.Duration { return time.Until(table.(*openTable).comparer.restUntil) }
 
-// Elapse makes the table's last scan and fetch so much older.
+// RightsLast is how long the account's rights are not looked at again.
+const RightsLast = rightsLast
+
+// Elapse makes the table's last scan, fetch and look at its rights so much older.
 func Elapse(table store.Table, d time.Duration) {
+	table.(*openTable).rightsReadAt = table.(*openTable).rightsReadAt.Add(-d)
 	c := &table.(*openTable).comparer
 	c.restUntil = c.restUntil.Add(-d)
 	c.cache.fetchedAt = c.cache.fetchedAt.Add(-d)

@@ -51,6 +51,9 @@ func (c *commit) goesAlone(i int) bool {
 // rehearse inserts a row under a number that does not move the counter, and takes it out again.
 func (c *commit) rehearse(ctx context.Context, i int) error {
 	counted := c.view.table.counted()
+	if counted.NoInsert {
+		return nil // that would name its column
+	}
 	if c.freeNumber == "" {
 		// InnoDB raises a lower counter to 3 when it meets the number 0.
 		if next, err := c.store.nextNumber(ctx); err != nil || next < 3 {
@@ -122,6 +125,13 @@ func (c *commit) refuseLeaps(ctx context.Context, pending []int) error {
 
 // nextNumber reads the counter from the definition, since MySQL's information_schema may be a day old.
 func (s *openTable) nextNumber(ctx context.Context) (uint64, error) {
+	if isSummary(s.table.definition) {
+		counter, err := s.listedCounter(ctx)
+		if err != nil {
+			return 0, err
+		}
+		return strconv.ParseUint(counter, 10, 64)
+	}
 	rows, err := s.texts(ctx, "SHOW CREATE TABLE "+s.table.quoted)
 	if err != nil {
 		return 0, err

@@ -21,6 +21,9 @@ func (s *openTable) Reach(ctx context.Context, of store.View, rows []merge.Row) 
 	if blind, err = s.isBlind(ctx); err != nil {
 		return nil, false, err
 	}
+	if v.table.partial {
+		return make([]store.Reach, len(rows)), blind, nil // no delete is made
+	}
 	triggers, err := s.appTriggers(ctx, s.name)
 	if err != nil {
 		return nil, false, err

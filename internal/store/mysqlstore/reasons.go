@@ -95,14 +95,13 @@ func tooLarge(w merge.Write) string {
 
 // denial is the reason for a write that the account has no right to make.
 func denial(w merge.Write) string {
-	const start = "the database does not allow this sync to "
 	switch w.Op {
 	case merge.Update:
-		return start + "make this change"
+		return deniedStart + "make this change"
 	case merge.Delete:
-		return start + "delete rows"
+		return deniedStart + "delete rows"
 	}
-	return start + "add rows"
+	return deniedStart + "add rows"
 }
 
 // reason puts the refusal of a write in words for someone who sees only the sheet.
@@ -137,10 +136,13 @@ func (c *commit) reason(w merge.Write, err error) string {
 	default:
 		column := c.view.table.mentioned(reply.Message)
 		lacks := reply.Number == erNull || reply.Number == erNoDefault
-		if column != nil && lacks && w.Op == merge.Insert {
+		switch {
+		case column != nil && lacks && w.Op == merge.Insert:
 			reason = c.lackedValues(w, column)
-		} else if column != nil {
+		case column != nil:
 			reason = column.Name + ": " + column.complaint(reply.Number)
+		case reply.Number == erNoDefault && c.view.table.partial:
+			reason = "a new row needs a value in a column that this sync may not read"
 		}
 	}
 	if reason == "" {

@@ -124,6 +124,7 @@ func (s *session) outline(ctx context.Context, name string) (*table, error) {
 	for _, facts := range columns {
 		t.columns = append(t.columns, newColumn(facts, ""))
 	}
+	t.keepReadable(definition[0][1])
 	return t, nil
 }
 

@@ -93,7 +93,12 @@ func (r *reviver) await(ctx context.Context, relatives []archivedRow) (err error
 // whyNoPlaceFor objects to a deleted row if the table has lost one of its columns and gained another, which may be a rename.
 func (t *table) whyNoPlaceFor(values history.Values) string {
 	known := t.columnsIn(values)
-	if len(known) == len(t.columns) || len(known) == len(values) {
+	switch {
+	case len(known) == len(values):
+		return ""
+	case t.partial:
+		return deniedStart + "read every column of the deleted row; restore it from the archive by hand"
+	case len(known) == len(t.columns):
 		return ""
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {

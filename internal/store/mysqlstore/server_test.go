@@ -187,7 +187,7 @@ func TestMissingRights(t *testing.T) {
 		f.fails(errors.New(s.tryWatch()), map[bool]string{true: "error 1419", false: "grant it TRIGGER"}[f.isMySQL()])
 		f.refused(s.store.AddColumn(f.Context(), store.Column{Name: "more"}), "grant it ALTER")
 		const notHeld = "mood: is not a value that this column can hold"
-		f.equal(s.schema.Columns[1], store.Column{Name: "mood"})
+		f.equal(s.schema.Columns[1], store.Column{Name: "mood", NoInsert: true})
 		f.equal(
 			s.commit(update("1|😀", "1|🙁"), update("2|", "2|1"), update("2|", "2|glad"), remove("2", ""), insert("3", "")),
 			list(

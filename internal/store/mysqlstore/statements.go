@@ -80,7 +80,7 @@ func (c *commit) appendInsert(sql []byte, batch []int, number string) []byte {
 	var columns []*column
 	var listed []int
 	for _, column := range c.view.table.columns {
-		if at := slices.Index(c.view.columns, column); column.counted || (at >= 0 && !column.ReadOnly) {
+		if at := slices.Index(c.view.columns, column); column.isInsertable() && (column.counted || at >= 0) {
 			columns = append(columns, column)
 			listed = append(listed, at)
 		}

@@ -18,6 +18,8 @@ type openTable struct {
 	locked    bool
 	// table is as it was last described. It is nil before that, and if there was none.
 	table *table
+	// rightsReadAt is when the account's rights on it were last looked at.
+	rightsReadAt time.Time
 	// seen has the ids of the log's entries that the last Read or Changes returned.
 	seen     []int64
 	feeds    *feeds

@@ -231,6 +231,9 @@ func (u *undoing) objection(step *history.Step) string {
 	t := u.view.table
 	switch step.Action {
 	case history.Insert:
+		if reason := t.whyNoDeletes(); reason != "" {
+			return reason
+		}
 		if u.destructive != nil {
 			return "the trigger " + u.destructive[0] + " may delete or unlink other rows with it; delete the row in the tab instead"
 		}

@@ -100,8 +100,9 @@ func mergeColumns(tab *grid.Tab, layout *binding.Layout) (columns []merge.Column
 			Header:    c.Header,
 			Policy:    c.Policy,
 			Minted:    c.Mint != "",
-			ReadOnly:  c.OneWay || c.ReadOnly,
-			Generated: c.ReadOnly,
+			ReadOnly:  c.IsLocked(),
+			Generated: c.ReadOnly || c.NoUpdate && c.NoInsert && !slices.Contains(layout.Key, column),
+			SetOnce:   c.NoUpdate && !c.NoInsert && !c.OneWay,
 			Formula:   computed && !layout.Wiped && !slices.Contains(layout.Key, column),
 		})
 	}
@@ -171,7 +172,7 @@ func (p *parser) parseRow(row *merge.SheetRow, cells sheetcell.Row) {
 func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row, base merge.Row) {
 	c := &p.layout.Columns[column]
 	cell, isKey := cells.At(c.At), slices.Contains(p.layout.Key, column)
-	oneWay := (c.OneWay || c.ReadOnly) && !isKey
+	oneWay := c.IsLocked() && !isKey
 	value, err := c.Domain.Parse(cell)
 	switch {
 	case cell.IsError():
