@@ -121,6 +121,9 @@ func (h *history) nextValue(side merge.Side, tag, column, old string) string {
 		return ""
 	}
 	h.values++
+	if h.slice != nil && h.actions > 0 && h.chance(0.2) {
+		return h.slice.outsideValue(side, tag, column)
+	}
 	return fmt.Sprintf("%s.%s.%s%d", tag, column, side, h.values)
 }
 

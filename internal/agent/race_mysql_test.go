@@ -94,6 +94,10 @@ func (d countingDatabase) Open(ctx context.Context, table string) (store.Table, 
 	return countingStore{opened, d.h}, nil
 }
 
+func (s countingStore) Outside(ctx context.Context, view store.View, keys []string) ([]string, error) {
+	return store.Outside(ctx, s.Table, view, keys)
+}
+
 func (s countingStore) Changes(ctx context.Context, view store.View) (store.Snapshot, error) {
 	snapshot, err := s.Table.Changes(ctx, view)
 	if len(snapshot.Changes) > 0 && !snapshot.Missed {
@@ -114,6 +118,11 @@ func onMySQL(t *testing.T, server *mysqltest.Server, way noticing) func(*history
 	} else {
 		dsn = server.NewDatabase(t)
 	}
+	return onDatabase(t, dsn, followed, way)
+}
+
+// onDatabase takes the store to use, unless that is nil.
+func onDatabase(t *testing.T, dsn string, database store.Database, way noticing) func(*history) application {
 	const rest = `tag VARCHAR(20) NOT NULL, a VARCHAR(40), b VARCHAR(40), c VARCHAR(40), parent INT,
 		FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE`
 	_, err := mysqltest.Connect(t, dsn).Exec(`CREATE TABLE parents (id INT PRIMARY KEY);
@@ -124,8 +133,8 @@ func onMySQL(t *testing.T, server *mysqltest.Server, way noticing) func(*history
 	}
 	return func(h *history) application {
 		h.connect(dsn)
-		if followed != nil {
-			h.signals.Database = followed
+		if database != nil {
+			h.signals.Database = database
 		}
 		h.sync.Database, h.sync.Triggers = countingDatabase{h.sync.Database, h}, way == byTriggers
 		h.sync.Table = pick(h, "numbered", "numbered", "named")

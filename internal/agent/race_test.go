@@ -112,6 +112,8 @@ type history struct {
 	writing []string
 
 	leasesDeleted int
+	// slice is nil unless the tab has only some of the table's rows.
+	slice *slicing
 }
 
 func newHistory(w *world, seed int, totals map[string]int) *history {
@@ -182,6 +184,9 @@ func runHistory(t *testing.T, setUp func(*history) application, seed int, totals
 		h.server.LandLate()
 		h.finish(stepper)
 		h.server.LandLate()
+		if h.slice != nil {
+			h.slice.end(stepper)
+		}
 		h.judge(stepper)
 	})
 	return h
@@ -264,6 +269,9 @@ func (h *history) intercept(call sandbox.Call) sandbox.Fault {
 		h.step()
 	}
 	h.look()
+	if h.slice != nil {
+		h.slice.checkUnseen("a call to Google", call.Body)
+	}
 	if call.Write {
 		h.beforeWrite()
 	}
@@ -352,6 +360,15 @@ func (s racingStore) ReadKeys(ctx context.Context, view store.View, keys []strin
 	}
 	s.h.note("read the keys %v", keys)
 	return s.Table.ReadKeys(ctx, view, keys)
+}
+
+func (s racingStore) Outside(ctx context.Context, view store.View, keys []string) ([]string, error) {
+	s.h.step()
+	defer s.h.step()
+	if s.h.slice != nil && s.h.between() {
+		return nil, errKilled
+	}
+	return store.Outside(ctx, s.Table, view, keys)
 }
 
 func (s racingStore) Commit(ctx context.Context, view store.View, writes []merge.Write, record func([]merge.Outcome) store.Ledger) error {

@@ -27,6 +27,8 @@ type FormattedCell struct {
 	// Checkbox is set if it shows as one. Unticked is what it then holds when it is not ticked, if a person has chosen that.
 	Checkbox bool
 	Unticked string
+	// Popup is the note that shows over it. Only ReadNotes reads that.
+	Popup string
 }
 
 // Row returns the values of a row.
@@ -109,6 +111,12 @@ func (c *Client) ReadShown(ctx context.Context, ranges []Range) (map[int64]Forma
 	return reply.byTab(), err
 }
 
+// ReadNotes is ReadFormatted with only Format and Popup.
+func (c *Client) ReadNotes(ctx context.Context, ranges []Range) (map[int64]FormattedCells, error) {
+	reply, err := c.readGridData(ctx, ranges, "note,userEnteredFormat(numberFormat)")
+	return reply.byTab(), err
+}
+
 // gridData is a reply. The generated types take several times as long to decode.
 type gridData struct {
 	Tabs []struct {
@@ -144,6 +152,7 @@ type cellData struct {
 		Number *sheets.NumberFormat `json:"numberFormat"`
 	} `json:"userEnteredFormat"`
 	Shown string `json:"formattedValue"`
+	Popup string `json:"note"`
 	Rule  struct {
 		Condition struct {
 			Type   string `json:"type"`
@@ -253,6 +262,7 @@ func (d cellData) formatted(hasEntries bool) FormattedCell {
 		Cell:     cell,
 		Format:   d.Format.Number,
 		Shown:    d.Shown,
+		Popup:    d.Popup,
 		Entered:  formula,
 		Checkbox: isCheckbox,
 	}

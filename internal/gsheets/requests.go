@@ -237,5 +237,10 @@ func SetNumberFormat(r Range, number *sheets.NumberFormat) Request {
 	return format(r, &sheets.CellFormat{NumberFormat: number}, "userEnteredFormat.numberFormat")
 }
 
+// SetPopup gives cells a note, which shows while the pointer is over them.
+func SetPopup(r Range, text string) Request {
+	return encode(sheets.Request{RepeatCell: &sheets.RepeatCellRequest{Range: r.grid(), Cell: &sheets.CellData{Note: text}, Fields: "note"}})
+}
+
 // ClearFormat removes all formatting.
 func ClearFormat(r Range) Request { return format(r, nil, "userEnteredFormat") }

@@ -77,7 +77,7 @@ func (p *planner) findDifferences() (d differences) {
 			continue
 		}
 		if stored == nil {
-			if !p.Undone[key] {
+			if !p.Undone[key] && !p.Outside[key] {
 				d.deleted = append(d.deleted, key)
 			}
 			continue

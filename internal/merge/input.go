@@ -73,6 +73,8 @@ type Input struct {
 	Base     Base
 	Sheet    []SheetRow
 	Store    *keyed.Map[Row]
+	// Outside has the keys of the base that Store lacks although their rows exist, since those are no longer for this tab.
+	Outside map[string]bool
 	// Order has the store's keys in the order in which new rows are to be shown.
 	Order []string
 	// Scope, if set, has the keys that were looked for on both sides. The rest of the base is left out.

@@ -32,19 +32,19 @@ type matching struct {
 	maybeRekeyed map[string]bool
 }
 
-// inScope visits the base, or that part of it which is being merged.
-func (p *planner) inScope(visit func(string, Known) bool) {
-	if p.Scope == nil {
-		p.Base.All(visit)
+// InScope visits the base, or that part of it which is being merged.
+func (in *Input) InScope(visit func(string, Known) bool) {
+	if in.Scope == nil {
+		in.Base.All(visit)
 		return
 	}
 	// A pull may have given a row a key that nobody looked for.
-	keys := slices.Clip(p.Scope)
-	for key := range p.Store.All {
+	keys := slices.Clip(in.Scope)
+	for key := range in.Store.All {
 		keys = append(keys, key)
 	}
 	for _, key := range keys {
-		if entry, exists := p.Base.rows.Lookup(key); exists && !visit(key, entry.known()) {
+		if entry, exists := in.Base.rows.Lookup(key); exists && !visit(key, entry.known()) {
 			return
 		}
 	}
@@ -52,7 +52,7 @@ func (p *planner) inScope(visit func(string, Known) bool) {
 
 func (p *planner) matchKeys() {
 	aliases := map[string]string{}
-	for key, known := range p.inScope {
+	for key, known := range p.InScope {
 		if known.Alias != "" {
 			aliases[known.Alias] = key
 		}
@@ -72,7 +72,7 @@ func (p *planner) matchKeys() {
 		}
 	}
 	missing := map[string]bool{}
-	for key, known := range p.inScope {
+	for key, known := range p.InScope {
 		if p.rowsWithKey.At(key) == 0 && (known.Values != nil || p.Store.At(key) == nil) {
 			missing[key] = true
 		}

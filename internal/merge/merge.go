@@ -76,6 +76,8 @@ type Write struct {
 type Outcome struct {
 	// Stored is the row as the store now has it, after an applied write other than a Delete.
 	Stored Row
+	// Left is set if the write has taken the row out of those that the tab shows.
+	Left bool
 	// Moved is set if the row has changed since it was read, or is locked.
 	Moved bool
 	// Later is set if the commit had no room for it, so that the next is to try it.

@@ -61,12 +61,14 @@ type Hold struct {
 	Reason string
 }
 
-// Removal is a row of the sheet that the store has deleted.
+// Removal is a row of the sheet that the store has deleted, or that has left the tab's part of the store.
 type Removal struct {
 	Row *SheetRow
 	Key string
 	// Typed are the columns in which a person's edit goes with it.
 	Typed []int
+	// Leaves is set if the store still has the row.
+	Leaves bool
 }
 
 // planner holds the rows matched by key.
@@ -226,7 +228,9 @@ func (p *planner) planRow(i int) {
 		reason = p.rekey(row, p.formerKeys[i])
 	case isNew:
 		reason = p.planNew(row)
-	case stored == nil && !p.outlivesDelete(row, known):
+	case stored == nil && p.Outside[key] && known.Verdict != Reject && p.edited(row, known.Values, Typed):
+		reason = EditedOutside
+	case stored == nil && (p.Outside[key] || !p.outlivesDelete(row, known)):
 		p.planRemoval(row, key, known)
 		return
 	case stored == nil:
@@ -237,15 +241,19 @@ func (p *planner) planRow(i int) {
 	p.planPush(row, key, known, stored, reason)
 }
 
+// EditedOutside is why an edit is not saved to a row that is about to leave the tab.
+const EditedOutside = "this row is no longer among those that this tab shows, so it cannot be changed here; " +
+	"undo the edit or delete the row, and it leaves the tab"
+
 // outlivesDelete reports whether a row that the store has deleted is to be stored again: a person has edited it, or rejected the delete.
 func (p *planner) outlivesDelete(row *SheetRow, known Known) bool {
 	return known.Verdict == Reject || (p.Forbidden[Insert] == "" && p.edited(row, known.Values, Typed))
 }
 
-// planRemoval takes a row that the store has deleted off the sheet, once that is approved or its grace period is over.
+// planRemoval takes a row that the store no longer shows off the sheet, once that is approved or its grace period is over.
 func (p *planner) planRemoval(row *SheetRow, key string, known Known) {
 	if known.Verdict == Approve || p.lasted(row, Wait{GoneFromStore, key}) {
-		p.Removals = append(p.Removals, Removal{row, key, typedOver(row, known.Values)})
+		p.Removals = append(p.Removals, Removal{row, key, typedOver(row, known.Values), p.Outside[key]})
 	}
 }
 

@@ -28,6 +28,22 @@ type Selection struct {
 	Lookups    []Lookup
 }
 
+// HidesRows reports whether the table may have rows that the tab does not show.
+func (s Selection) HidesRows() bool { return s.Where.Text != "" || s.SoftDelete.Text != "" }
+
+// First returns one of its settings, if it has any.
+func (s Selection) First() (first Setting, found bool) {
+	switch {
+	case s.Where.Text != "":
+		return s.Where, true
+	case s.SoftDelete.Text != "":
+		return s.SoftDelete, true
+	case len(s.Lookups) > 0:
+		return s.Lookups[0].Name, true
+	}
+	return first, false
+}
+
 // Lookup has a foreign key's column shown as the name of the row that it refers to.
 type Lookup struct {
 	Column string
@@ -67,6 +83,15 @@ func Whole(database Database) Database {
 
 // Sliced is a Table that may have rows which it does not show.
 type Sliced interface {
-	// Outside returns those of some keys whose rows exist, but are not shown. It reads none of their other values.
+	// Outside takes the keys of rows that a read did not return, and returns those whose rows exist all the same.
+	// It reads none of their other values.
 	Outside(ctx context.Context, view View, keys []string) ([]string, error)
+}
+
+// Outside is that of Sliced, for any table.
+func Outside(ctx context.Context, table Table, view View, keys []string) ([]string, error) {
+	if sliced, is := table.(Sliced); is && len(keys) > 0 {
+		return sliced.Outside(ctx, view, keys)
+	}
+	return nil, nil
 }

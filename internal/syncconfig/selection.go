@@ -22,16 +22,3 @@ func lookups(v value) ([]store.Lookup, error) {
 	}
 	return all, nil
 }
-
-// firstSetting returns one of the settings that a selection has. found is false if it has none.
-func firstSetting(s store.Selection) (first store.Setting, found bool) {
-	switch {
-	case s.Where.Text != "":
-		return s.Where, true
-	case s.SoftDelete.Text != "":
-		return s.SoftDelete, true
-	case len(s.Lookups) > 0:
-		return s.Lookups[0].Name, true
-	}
-	return first, false
-}

@@ -98,7 +98,7 @@ func (c *Config) readSync(entry value) (agent.Settings, error) {
 	if err == nil && s.runOn.Node != nil {
 		s.RunsOn, err = c.otherInstance(s.runOn)
 	}
-	selecting, selects := firstSetting(s.Selection)
+	selecting, selects := s.Selection.First()
 	switch {
 	case err != nil:
 	case isMySQL && s.solid.Node != nil:
@@ -129,7 +129,7 @@ func (c *Config) readMySQL(entry value, s *syncEntry) error {
 		yamlfile.Optional("table", yamlfile.Into(&s.Table, value.Word)),
 		yamlfile.Optional("where", yamlfile.Into(&s.Selection.Where, setting)),
 	)
-	if selecting, selects := firstSetting(s.Selection); err == nil && selects && s.Table == "" {
+	if selecting, selects := s.Selection.First(); err == nil && selects && s.Table == "" {
 		err = selecting.Refusef("is for a table that exists; add its name under mysql, as table: NAME")
 	}
 	if err == nil && s.Tab == "" && (s.Table != "" || len(s.Key)+len(s.Columns) > 0) {

@@ -19,6 +19,9 @@ type Proxy struct {
 	fault func(*link)
 	// trap is the text at which a client's connection is to fall silent.
 	trap []byte
+	// replies is what the server has sent, while keeps is set.
+	replies []byte
+	keeps   bool
 }
 
 type link struct {
@@ -80,6 +83,24 @@ func (p *Proxy) SilenceAfter(text string) {
 	p.trap = []byte(text)
 }
 
+// TakeReplies returns what the server has sent since the last call.
+func (p *Proxy) TakeReplies() []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	replies := p.replies
+	p.replies = nil
+	p.keeps = true
+	return replies
+}
+
+func (p *Proxy) keep(reply []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.keeps {
+		p.replies = append(p.replies, reply...)
+	}
+}
+
 func (p *Proxy) springsTrap(sent []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -127,6 +148,8 @@ func (p *Proxy) pass(l *link, from, to net.Conn) {
 			return
 		case from == l.client && p.springsTrap(buffer[:n]):
 			l.silence()
+		case from == l.server:
+			p.keep(buffer[:n])
 		}
 		_, _ = to.Write(buffer[:n]) // the other direction meets the same fault
 	}

@@ -69,6 +69,10 @@ func dryRunOnce(ctx context.Context, pair *Pair, client *gsheets.Client, out io.
 // pretendTable takes every write as it is, and keeps none.
 type pretendTable struct{ store.Table }
 
+func (t pretendTable) Outside(ctx context.Context, view store.View, keys []string) ([]string, error) {
+	return store.Outside(ctx, t.Table, view, keys)
+}
+
 func (pretendTable) Commit(_ context.Context, view store.View, writes []merge.Write, record func([]merge.Outcome) store.Ledger) error {
 	outcomes := make([]merge.Outcome, len(writes))
 	for i, w := range writes {
@@ -281,9 +285,12 @@ func (d *dryRun) showPushes(columns *binding.Input, in merge.Input, plan merge.P
 		}
 	}
 	for _, removal := range plan.Removals {
-		if merge.IsStandIn(removal.Key) {
+		switch {
+		case merge.IsStandIn(removal.Key):
 			d.would("move row %d of the tab to the archive", removal.Row.Number+1)
-		} else {
+		case removal.Leaves:
+			d.would("take row %d, with the key %s, out of the tab, which no longer shows it", removal.Row.Number+1, printable(removal.Key))
+		default:
 			d.would("delete row %d of the tab, with the key %s", removal.Row.Number+1, printable(removal.Key))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/fault"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/store"
@@ -64,7 +65,21 @@ func (p *Pair) checkBeforeLock(ctx context.Context, client *gsheets.Client, stan
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkUnclaimed(bindings, book); err != nil {
+		return nil, err
+	}
 	return book, p.checkName(ctx, book)
+}
+
+// checkUnclaimed refuses a tab whose records were saved under another title. To start afresh would lose sight of its history.
+func (p *Pair) checkUnclaimed(bindings []store.Binding, book *gsheets.Book) error {
+	tab := book.TabTitled(p.Tab)
+	claims := func(b store.Binding) bool { return b.OtherTab && b.Spreadsheet == p.Spreadsheet && b.Tab == tab.ID }
+	if tab == nil || !slices.ContainsFunc(bindings, claims) {
+		return nil
+	}
+	return fault.Refusef("tab %q has been synced with %s under another title, by which its records are found; "+
+		"put that title back in the config, since a sync follows a renamed tab by itself", tab.Title, p.Subject())
 }
 
 // isOwn reports whether a binding shows that this pair has been synced before.

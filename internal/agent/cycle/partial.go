@@ -42,10 +42,10 @@ func (s *session) runPartial(ctx context.Context, index *rowIndex, request Reque
 	rows := indexedRows{index: index, layout: s.layout, base: s.memory.Base, timeline: s.unsaved.timeline}
 	news := s.news
 	s.news = storeNews{}
-	if err := s.addNews(ctx, &news, rows, snapshot.Doubtful); err != nil {
+	changes, doubtful := s.splitChanges(snapshot)
+	if err := s.addNews(ctx, &news, rows, doubtful); err != nil {
 		return Outcome{}, err
 	}
-	changes := slices.Clone(snapshot.Changes)
 	for _, key := range news.keys {
 		changes = append(changes, store.Change{Key: key})
 	}
@@ -54,7 +54,7 @@ func (s *session) runPartial(ctx context.Context, index *rowIndex, request Reque
 	case len(changes) == 0 && (request.StoreOnly || small && len(scope.rows) == 0):
 		s.unsaved.timeline.NoteChanges(nil)
 		s.index = index
-		return Outcome{Ending: Done, Held: s.unsaved.held, Empty: true}, nil
+		return Outcome{Ending: Done, Held: s.unsaved.held, Empty: true}, s.forgetChanges(ctx, snapshot)
 	case !small:
 		return surprised, nil
 	case request.StoreOnly:
@@ -85,6 +85,9 @@ func (s *session) runPartial(ctx context.Context, index *rowIndex, request Reque
 	r := &round{tab: tab, snapshot: snapshot, in: s.input(tab, snapshot), index: index}
 	r.halt = store.Halt{Plan: snapshot.Halt.Plan, Reason: snapshot.Halt.Reason}
 	r.in.Scope = keys
+	if err := s.learnOutside(ctx, &r.in); err != nil {
+		return Outcome{}, err
+	}
 	r.plan = merge.New(r.in)
 	if r.plan.Accident != nil {
 		return surprised, nil

@@ -97,6 +97,9 @@ func (p *planner) planWhole(ctx context.Context, in *merge.Input, halt store.Hal
 		p.effects.ByKey = nil
 		in.Effects = nil
 	}
+	if err := p.learnOutside(ctx, in); err != nil {
+		return merge.Plan{}, err
+	}
 	plan := merge.New(*in)
 	reaches, err := p.effects.Learn(ctx, p.table, p.layout.View(), *in, plan.Gone)
 	if err != nil {

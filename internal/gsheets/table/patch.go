@@ -34,6 +34,7 @@ type Patch struct {
 	added  []sheetcell.Row
 	// unfilled has, for some columns, the added rows that are to get no formula there.
 	unfilled map[int][]int
+	notes    []placedNote
 	// lastWritten are the columns of the last Write.
 	lastWritten []int
 
@@ -221,6 +222,9 @@ func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 				gsheets.Clear(gsheets.Range{Tab: t.ID, Top: top + r.to, Bottom: top + r.to + r.count, Left: column, Right: column + 1}),
 			)
 		}
+	}
+	for _, note := range p.notes {
+		step.Requests = append(step.Requests, note.requests(t.ID, top)...)
 	}
 	if from.Tab != 0 {
 		step.Requests = append(step.Requests, gsheets.DeleteTab(from.Tab))

@@ -56,6 +56,9 @@ type family struct {
 }
 
 func (s *openTable) family(ctx context.Context, v *view) (*family, error) {
+	if v.slice.marker != nil {
+		return &family{}, nil // no row is deleted
+	}
 	found, err := s.linksFrom(ctx, s.name)
 	return &family{session: s.session, name: s.name, view: v, links: found, outlines: outlines{s.name: v.table}}, err
 }
@@ -158,6 +161,16 @@ func (d *descent) gather(ctx context.Context, l link, join, alias string) (found
 		return false, errReachesElsewhere
 	case l.elsewhere:
 		return false, nil
+	}
+	if l.child == d.name {
+		switch outside, err := d.endsOutside(ctx, join, alias); {
+		case err != nil:
+			return false, err
+		case outside && d.locks:
+			return false, errReachesOutside
+		case outside:
+			return false, nil
+		}
 	}
 	child, err := d.outlines.get(ctx, d.session, l.child)
 	if err != nil || len(child.columns) == 0 {

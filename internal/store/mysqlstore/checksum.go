@@ -86,7 +86,7 @@ func (c *column) hashed() string {
 }
 
 func (s *session) tableChecksum(ctx context.Context, v *view) (total checksum, err error) {
-	err = s.query(ctx, "SELECT "+v.checksum()+" FROM "+v.table.quoted, func(fields [][]byte) (err error) {
+	err = s.query(ctx, "SELECT "+v.checksum()+v.from(), func(fields [][]byte) (err error) {
 		total, err = checksumIn(fields)
 		return err
 	})
@@ -95,7 +95,7 @@ func (s *session) tableChecksum(ctx context.Context, v *view) (total checksum, e
 
 func (s *session) bucketChecksums(ctx context.Context, v *view) (*checksums, error) {
 	sums := &checksums{}
-	query := "SELECT " + v.bucket() + ", " + v.checksum() + " FROM " + v.table.quoted + " GROUP BY 1"
+	query := "SELECT " + v.bucket() + ", " + v.checksum() + v.from() + " GROUP BY 1"
 	err := s.query(ctx, query, func(fields [][]byte) (err error) {
 		sums[number(fields[0])], err = checksumIn(fields[1:])
 		return err
@@ -106,9 +106,9 @@ func (s *session) bucketChecksums(ctx context.Context, v *view) (*checksums, err
 // placesOf returns where the rows of some buckets stand among all rows, in the order of the key, which only the server knows.
 func (s *session) placesOf(ctx context.Context, v *view, buckets *bucketSet) (places []int, err error) {
 	query := fmt.Sprintf(
-		"SELECT place FROM (SELECT ROW_NUMBER() OVER (ORDER BY %s) - 1 AS place, %s AS bucket FROM %s) numbered "+
+		"SELECT place FROM (SELECT ROW_NUMBER() OVER (ORDER BY %s) - 1 AS place, %s AS bucket%s) numbered "+
 			"WHERE bucket IN (%s) ORDER BY place",
-		v.keyOrder(), v.bucket(), v.table.quoted, buckets.list(),
+		v.keyOrder(), v.bucket(), v.from(), buckets.list(),
 	)
 	err = s.query(ctx, query, func(fields [][]byte) error {
 		places = append(places, int(number(fields[0])))

@@ -27,6 +27,9 @@ func (c *commit) findComebacks(ctx context.Context) error {
 			inserts[key], keys[key] = i, true
 		}
 	}
+	if err := c.findMarked(ctx, inserts); err != nil {
+		return err
+	}
 	deletions, err := c.store.deletions(ctx, keys)
 	if err != nil {
 		return err
@@ -44,7 +47,7 @@ func (c *commit) findComebacks(ctx context.Context) error {
 		d := last[row.id]
 		d.row.values = row.values
 		i := inserts[d.key]
-		if edited, same := c.view.sameRow(c.writes[i], row.values); same {
+		if edited, same := c.view.sameRow(c.writes[i], row.values); same && c.marked[i].ID == 0 {
 			c.comebacks[i] = d
 			c.writes[i].Columns = slices.Concat(c.view.key, edited)
 		}

@@ -45,6 +45,8 @@ type commit struct {
 	// comebacks has the delete that each of some inserts takes back.
 	comebacks map[int]deletion
 	reviver   *reviver
+	// marked has the soft delete that each of some inserts may take back.
+	marked map[int]history.Entry
 	// done has the writes that the history is to have, in the order in which they were applied.
 	done []int
 	// began is when the first lock was taken.
@@ -70,7 +72,7 @@ func (s *openTable) Commit(
 ) (err error) {
 	defer annotate(&err, "write", s.name)
 	c := &commit{store: s, writes: slices.Clone(writes), outcomes: make([]merge.Outcome, len(writes)), before: map[int]history.Values{}}
-	c.firstFill = of.FirstFill
+	c.firstFill = of.FirstFill && !s.selection.HidesRows()
 	out := s.script(ctx)
 	if len(writes) == 0 {
 		out.add(noteTime + "START TRANSACTION")
@@ -152,11 +154,14 @@ func (c *commit) run(ctx context.Context) error {
 			pending = append(pending, i)
 		}
 	}
-	for _, check := range []func(context.Context, []int) error{c.refuseLeaps, c.refuseUnlinking, c.lockParents, c.lockRows} {
+	checks := []func(context.Context, []int) error{
+		c.unmarkReturned, c.refuseOutside, c.refuseLeaps, c.refuseUnlinking, c.lockParents, c.lockRows,
+	}
+	for _, check := range checks {
 		if err := check(ctx, pending); err != nil {
 			return err
 		}
-		pending = slices.DeleteFunc(pending, c.failed)
+		pending = slices.DeleteFunc(pending, func(i int) bool { return c.failed(i) || c.outcomes[i].Later })
 	}
 	for _, i := range pending {
 		if !c.fitsHistory(i) {
@@ -284,13 +289,16 @@ func (c *commit) size(w merge.Write) int {
 	return size
 }
 
+// mustEnd reports whether the transaction has held its locks for too long to take on more writes.
+func (c *commit) mustEnd() bool { return c.tried && !c.firstFill && time.Since(c.began) > longestHold }
+
 // apply gives each write of the batch its outcome, and splits the batch to find those that fail.
 func (c *commit) apply(ctx context.Context, batch []int) error {
 	if c.waits >= maxWaits {
 		c.settle(batch, merge.Outcome{Moved: true})
 		return nil
 	}
-	if c.tried && !c.firstFill && time.Since(c.began) > longestHold {
+	if c.mustEnd() {
 		c.settle(batch, merge.Outcome{Later: true})
 		return nil
 	}
@@ -358,10 +366,10 @@ func (c *commit) try(ctx context.Context, batch []int) (wrote bool, err error) {
 func (c *commit) attempt(ctx context.Context, batch []int) (wrote bool, err error) {
 	kind := c.kindOf(c.writes[batch[0]])
 	var archived [][]byte
-	switch kind {
-	case inserting:
+	switch {
+	case kind == inserting:
 		batch, err = c.withoutPresent(ctx, batch)
-	case deleting:
+	case kind == deleting && c.view.slice.marker == nil:
 		batch, archived, err = c.archiveEntries(ctx, batch)
 	}
 	if err != nil || len(batch) == 0 {

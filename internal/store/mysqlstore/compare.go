@@ -99,7 +99,7 @@ func (c *comparer) glimpseWrites(v *view, writes []merge.Write, outcomes []merge
 		if old := writes[i].Old; old != nil {
 			c.glimpse(v, old.Key(v.key), nil)
 		}
-		if outcome.Stored != nil {
+		if outcome.Stored != nil && !outcome.Left {
 			c.glimpse(v, outcome.Stored.Key(v.key), outcome.Stored)
 		}
 	}

@@ -104,6 +104,9 @@ func (d *Database) open(ctx context.Context, table string, leased bool, prepare 
 	}
 	s := &openTable{session: session, selection: d.selection, feeds: &d.feeds}
 	if s.target, err = d.target(ctx, session, table); err == nil {
+		err = s.checkSelection(ctx)
+	}
+	if err == nil {
 		err = prepare(s)
 	}
 	if err != nil {

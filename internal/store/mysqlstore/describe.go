@@ -29,6 +29,8 @@ type table struct {
 	rights  rights
 	// partial is set if it may have more columns, which the account may not read.
 	partial bool
+	// slice is what the open table's tab has of it.
+	slice slice
 }
 
 // index is a unique index. A part that is an expression has a nil column.
@@ -98,7 +100,7 @@ func (s *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 			"grant it SELECT on those of the primary key", s.name)
 	}
 	for _, c := range s.table.columns {
-		if !c.invisible || c.Required || inKey[c] {
+		if (!c.invisible || c.Required || inKey[c]) && c != s.table.slice.marker {
 			schema.Columns = append(schema.Columns, c.Column)
 		}
 	}
@@ -231,6 +233,9 @@ func (s *openTable) inspect(ctx context.Context, definition string) (*table, err
 		return len(i.columns)
 	}
 	slices.SortStableFunc(t.uniques, func(a, b index) int { return cmp.Compare(rank(a), rank(b)) })
+	if t.slice, err = s.sliceOf(ctx, t); err != nil {
+		return nil, err
+	}
 	return t, nil
 }
 

@@ -46,6 +46,9 @@ func (c *commit) entryOf(i int, stored merge.Row) history.Entry {
 	w := c.writes[i]
 	e := history.Entry{Editor: w.Editor, Old: c.before[i]}
 	switch {
+	case c.marks(w):
+		e.Action = history.Update
+		e.Key = w.Old.Key(c.view.key)
 	case w.Op == merge.Delete:
 		e.Action = history.Delete
 		e.Key = w.Old.Key(c.view.key)
@@ -92,10 +95,12 @@ func (c *commit) recordHistory(ctx context.Context, out *script) error {
 	}
 	for batch := range c.batches(c.done, c.view.batchRows()) {
 		var after map[string]history.Values
-		if c.writes[batch[0]].Op != merge.Delete {
-			stored := make([]merge.Row, len(batch))
+		if first := c.writes[batch[0]]; first.Op != merge.Delete || c.marks(first) {
+			stored := c.oldRows(batch)
 			for n, i := range batch {
-				stored[n] = c.view.shifted(c.outcomes[i].Stored, c.offset)
+				if row := c.outcomes[i].Stored; row != nil {
+					stored[n] = c.view.shifted(row, c.offset)
+				}
 			}
 			var err error
 			if after, err = c.store.readExact(ctx, c.view, c.keptColumns(batch...), stored, ""); err != nil {
@@ -116,6 +121,9 @@ func (c *commit) recordHistory(ctx context.Context, out *script) error {
 
 // keptColumns returns those of which the history keeps values, for writes of one kind.
 func (c *commit) keptColumns(batch ...int) (columns []*column) {
+	if c.marks(c.writes[batch[0]]) {
+		return []*column{c.view.slice.marker}
+	}
 	if c.writes[batch[0]].Op != merge.Update {
 		return c.view.table.columns
 	}

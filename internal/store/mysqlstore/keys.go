@@ -138,6 +138,18 @@ func (s *openTable) ReadKeys(ctx context.Context, of store.View, keys []string) 
 	if err != nil {
 		return nil, err
 	}
+	if rows, err = s.readKeys(ctx, v, keys); err != nil {
+		return nil, err
+	}
+	// Backwards, since only the first place of a repeated key has its row.
+	for place, row := range slices.Backward(rows) {
+		s.comparer.glimpse(v, keys[place], row)
+	}
+	return slices.DeleteFunc(rows, func(row merge.Row) bool { return row == nil }), nil
+}
+
+// readKeys returns the row of each key in its place, or nil there. It may return no places if it finds no row.
+func (s *openTable) readKeys(ctx context.Context, v *view, keys []string) (rows []merge.Row, err error) {
 	sought, scan := v.sought(keys)
 	if len(sought) == 0 {
 		return nil, nil
@@ -147,7 +159,13 @@ func (s *openTable) ReadKeys(ctx context.Context, of store.View, keys []string) 
 		// Only a fixed offset names each instant, but a generated column may read differently there.
 		scan = scan || slices.ContainsFunc(v.columns, func(c *column) bool { return c.generated })
 		if !scan {
-			zone = "SET time_zone = '+00:00'; "
+			var offset time.Duration
+			if zone, offset, err = s.fixedZone(ctx); err != nil {
+				return nil, err
+			}
+			for i, row := range sought {
+				sought[i] = v.shifted(row, offset)
+			}
 		}
 	}
 	var statements []string
@@ -179,8 +197,5 @@ func (s *openTable) ReadKeys(ctx context.Context, of store.View, keys []string) 
 	if err != nil {
 		return nil, s.abandon(ctx, err)
 	}
-	for key, place := range places {
-		s.comparer.glimpse(v, key, rows[place])
-	}
-	return slices.DeleteFunc(rows, func(row merge.Row) bool { return row == nil }), nil
+	return rows, nil
 }

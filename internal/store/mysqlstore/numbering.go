@@ -73,6 +73,9 @@ func (c *commit) rehearse(ctx context.Context, i int) error {
 	if err := c.store.exec(ctx, string(c.appendInsert([]byte(savepoint+";"), []int{i}, c.freeNumber))); err != nil {
 		return err
 	}
+	if err := c.checkRehearsed(ctx); err != nil {
+		return err
+	}
 	if c.kindOf(c.writes[i]) == inserting {
 		if err := c.readBack(ctx, []int{i}); err != nil {
 			return err

@@ -18,6 +18,9 @@ func (s *openTable) Reach(ctx context.Context, of store.View, rows []merge.Row) 
 	if err != nil {
 		return nil, false, err
 	}
+	if v.slice.marker != nil {
+		return make([]store.Reach, len(rows)), false, nil
+	}
 	if blind, err = s.isBlind(ctx); err != nil {
 		return nil, false, err
 	}

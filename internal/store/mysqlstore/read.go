@@ -74,7 +74,7 @@ func (s *openTable) snapshot(ctx context.Context, of store.View, withRows bool) 
 	}
 	if errors.Is(err, errTooLong) || err == nil && exceeds(len(snapshot.Rows), of.MaxRows) {
 		err = refusef("table %s has more than %d rows, which is all that the spreadsheet has room for; "+
-			"sync fewer columns with `columns`, or a smaller table", s.name, of.MaxRows)
+			"sync fewer rows with `where`, or fewer columns with `columns`", s.name, of.MaxRows)
 	}
 	if err != nil {
 		// The cache may have changes that the caller has not been told of.
@@ -142,7 +142,7 @@ func (s *openTable) awaitFollower(ctx context.Context) (caughtUp bool, err error
 func exceeds(rows, limit int) bool { return limit > 0 && rows > limit }
 
 func (v *view) selectAll(limit int) string {
-	return "SELECT " + v.list + " FROM " + v.table.quoted + v.inKeyOrder(limit)
+	return "SELECT " + v.list + v.from() + v.inKeyOrder(limit)
 }
 
 // inKeyOrder ends a query. It takes one row more than a limit above 0, to show that the table is longer.

@@ -77,8 +77,10 @@ func (t *table) keepReadable(definition string) {
 
 // whyNoDeletes says why no row can be deleted, if none can.
 func (t *table) whyNoDeletes() string {
-	switch {
-	case !t.rights.mayDelete:
+	switch marker := t.slice.marker; {
+	case marker != nil && !marker.NoUpdate:
+		return ""
+	case marker != nil, !t.rights.mayDelete:
 		return denial(merge.Write{Op: merge.Delete})
 	case t.partial:
 		return partlyRead

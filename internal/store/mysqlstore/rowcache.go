@@ -58,9 +58,9 @@ func (c *rowCache) fetch(ctx context.Context, s *session, wanted *bucketSet, max
 	}
 	condition := ""
 	if *wanted != everyBucket() {
-		condition = " WHERE " + v.bucket() + " IN (" + wanted.list() + ")"
+		condition = v.bucket() + " IN (" + wanted.list() + ")"
 	}
-	query := "SELECT " + v.list + ", " + v.bucket() + " FROM " + v.table.quoted + condition + v.inKeyOrder(maxRows)
+	query := "SELECT " + v.list + ", " + v.bucket() + " FROM " + v.table.quoted + v.where(condition) + v.inKeyOrder(maxRows)
 	err = s.query(ctx, query, func(fields [][]byte) error {
 		row := v.row(fields)
 		key := row.Key(v.key)

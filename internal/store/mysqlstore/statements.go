@@ -24,7 +24,7 @@ func (c *commit) appendWrites(sql []byte, kind kind, batch []int) []byte {
 // that others have locked. For many rows, the speed is worth that risk,
 // unless the scan would keep its locks.
 func (c *commit) appendDeletes(sql []byte, batch []int) []byte {
-	head, each := "DELETE "+c.view.table.quoted+" FROM "+c.view.byKey+" WHERE ", 1
+	head, each := c.view.deletion(), 1
 	if len(batch) > fewRows && !c.guarded() {
 		each = len(batch)
 	}
@@ -79,8 +79,9 @@ func (c *commit) appendAssignment(sql []byte, at int, run []int) []byte {
 func (c *commit) appendInsert(sql []byte, batch []int, number string) []byte {
 	var columns []*column
 	var listed []int
+	marker := c.view.slice.marker
 	for _, column := range c.view.table.columns {
-		if at := slices.Index(c.view.columns, column); column.isInsertable() && (column.counted || at >= 0) {
+		if at := slices.Index(c.view.columns, column); column.isInsertable() && (column.counted || column == marker || at >= 0) {
 			columns = append(columns, column)
 			listed = append(listed, at)
 		}
@@ -103,6 +104,8 @@ func (c *commit) appendInsert(sql []byte, batch []int, number string) []byte {
 			switch column := columns[n]; {
 			case column.counted && (at < 0 || !given[at] || w.New[at] == ""):
 				sql = append(sql, number...)
+			case column == marker:
+				sql = append(sql, marker.blank()...)
 			case given[at]:
 				sql = column.appendValue(sql, w.New[at])
 			case column.Required:

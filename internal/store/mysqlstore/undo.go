@@ -57,7 +57,10 @@ type undoRound struct {
 
 // Undo implements store.Database.
 func (d *Database) Undo(ctx context.Context, table string, key []string, span history.Span, apply bool) (steps []history.Step, err error) {
-	peeked, err := d.Peek(ctx, table)
+	// An undo is not the sheet's doing, and must reach the rows that an edit took out of the slice.
+	unsliced := *d
+	unsliced.selection.Where = store.Setting{}
+	peeked, err := unsliced.Peek(ctx, table)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +146,9 @@ func (s *openTable) newUndoing(ctx context.Context, key []string, entries []hist
 	if err != nil {
 		return nil, err
 	}
-	u.destructive = triggers.matching("DELETE", destroysRows)
+	if u.view.slice.marker == nil {
+		u.destructive = triggers.matching("DELETE", destroysRows)
+	}
 	u.lasting = s.table.columnsWhere(func(c *column) bool { return !c.generated && !c.stamped && !triggers.stamp(c) })
 	mentioned := history.Values{}
 	deleted := map[string]bool{}
@@ -398,20 +403,20 @@ func (u *undoing) write(ctx context.Context, step *history.Step) error {
 		return u.reviver.bringBack(ctx, u.deletion(step.Entry), step.Old)
 	}
 	t, mark := u.view.table, u.store.markUndone(step.ID)
-	where := " WHERE " + string(u.view.appendMatch(nil, u.sought(step.Key)...)) + "; "
+	match := string(u.view.appendMatch(nil, u.sought(step.Key)...)) + "; "
 	if step.Action == history.Insert {
 		if referred, err := u.referred(ctx, []string{step.Key}, true); err != nil {
 			return err
 		} else if len(referred) > 0 {
 			return hindrance(rowReferred)
 		}
-		return u.store.exec(ctx, "DELETE "+t.quoted+" FROM "+u.view.byKey+where+mark)
+		return u.store.exec(ctx, u.view.deletion()+match+mark)
 	}
 	set := t.assignments(step.PutBack, u.offset)
 	if set == "" {
 		return u.store.exec(ctx, mark) // the columns are generated now
 	}
-	return u.store.exec(ctx, "UPDATE "+u.view.byKey+" SET "+set+where+mark)
+	return u.store.exec(ctx, "UPDATE "+u.view.byKey+" SET "+set+" WHERE "+match+mark)
 }
 
 // undoRefusal leaves out the values that the server quotes, so that like refusals are listed together.

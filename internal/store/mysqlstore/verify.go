@@ -44,8 +44,8 @@ func (c *commit) lockRows(ctx context.Context, pending []int) error {
 			list += "," + exactList(kept, "")
 		}
 		current, exact := map[string]merge.Row{}, map[string]history.Values{}
-		query := c.view.appendMatch([]byte("SELECT "+list+" FROM "+c.view.byKey+" WHERE "), c.oldRows(batch)...)
-		err := c.store.query(ctx, string(query)+" FOR UPDATE SKIP LOCKED", func(fields [][]byte) error {
+		query := "SELECT " + list + " FROM " + c.view.byKey + c.view.where(string(c.view.appendMatch(nil, c.oldRows(batch)...)))
+		err := c.store.query(ctx, query+" FOR UPDATE SKIP LOCKED", func(fields [][]byte) error {
 			row := c.view.row(fields)
 			key := row.Key(c.view.key)
 			current[key] = row
@@ -123,11 +123,13 @@ func (c *commit) readBack(ctx context.Context, batch []int) error {
 	if err != nil {
 		return err
 	}
+	var unfound []int
 	for _, i := range batch {
 		row := written(c.writes[i])
 		found := stored[row.Key(c.view.key)]
 		if found == nil {
-			return errUnverified
+			unfound = append(unfound, i)
+			continue
 		}
 		// A row that was stored as written need not be in memory twice.
 		c.outcomes[i].Stored = found
@@ -135,7 +137,7 @@ func (c *commit) readBack(ctx context.Context, batch []int) error {
 			c.outcomes[i].Stored = row
 		}
 	}
-	return nil
+	return c.noteLeft(ctx, unfound)
 }
 
 // readUnchanged is readBack for one update that changed no row. An earlier write may have taken it away, through a cascade.
@@ -151,6 +153,14 @@ func (c *commit) readUnchanged(ctx context.Context, batch []int) error {
 	return c.readBack(ctx, batch)
 }
 
+// rowsToTell is how many rows readNumbered needs. For a single insert, the search for one more could cross all rows outside a slice.
+func (c *commit) rowsToTell(batch []int) int {
+	if len(batch) == 1 {
+		return 1
+	}
+	return len(batch) + 1
+}
+
 // readNumbered fills in what was stored by inserts that the server numbered.
 // It tells only the first number, and does not promise that the others follow
 // on. They did if no other rows have a number that high, or if the rows with
@@ -158,15 +168,12 @@ func (c *commit) readUnchanged(ctx context.Context, batch []int) error {
 func (c *commit) readNumbered(ctx context.Context, batch []int, first uint64) error {
 	at := c.unnumbered(c.writes[batch[0]])
 	id := c.view.columns[at].quoted
+	if err := c.checkInside(ctx, strconv.FormatUint(first, 10)); err != nil {
+		return err
+	}
 	var rows []merge.Row
-	query := fmt.Sprintf(
-		"SELECT %s FROM %s WHERE %s >= %d ORDER BY %[3]s LIMIT %[5]d",
-		c.view.list,
-		c.view.table.quoted,
-		id,
-		first,
-		len(batch)+1,
-	)
+	from := c.view.byKey + c.view.where(fmt.Sprintf("%s >= %d", id, first))
+	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s LIMIT %d", c.view.list, from, id, c.rowsToTell(batch))
 	err := c.store.query(ctx, query, func(fields [][]byte) error {
 		rows = append(rows, c.view.row(fields))
 		return nil

@@ -19,6 +19,7 @@ const sharedBytes = 4096
 // view is an store.View of a described table.
 type view struct {
 	table      *table
+	slice      slice
 	columns    []*column
 	key        []int
 	keyColumns []*column
@@ -50,7 +51,7 @@ func (s *openTable) view(ctx context.Context, of store.View) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &view{table: s.table, columns: columns, key: of.Key, base: of.Base}
+	v := &view{table: s.table, slice: s.table.slice, columns: columns, key: of.Key, base: of.Base}
 	v.list = joinMap(columns, ",", func(c *column) string { return c.shown(c.quoted) })
 	for _, at := range of.Key {
 		v.keyColumns = append(v.keyColumns, columns[at])
@@ -156,7 +157,7 @@ func (v *view) covering(rows []merge.Row) string {
 }
 
 func (v *view) selectCovering(rows []merge.Row) string {
-	return "SELECT " + v.list + " FROM " + v.byKey + " WHERE " + v.covering(rows)
+	return "SELECT " + v.list + " FROM " + v.byKey + v.where(v.covering(rows))
 }
 
 // batchRows is the most keys in a statement. The server tries a row against each composite key in turn.

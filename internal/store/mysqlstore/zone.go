@@ -46,7 +46,7 @@ func (s *session) fixedZone(ctx context.Context) (statement string, offset time.
 // localize fills in c.sent and c.offset, and returns the statement that sets their zone.
 func (c *commit) localize(ctx context.Context) (statement string, err error) {
 	c.sent = c.writes
-	if !c.sendsInstants() && len(c.comebacks) == 0 {
+	if !c.sendsInstants() && len(c.comebacks)+len(c.marked) == 0 {
 		return c.store.inZone(), nil
 	}
 	if statement, c.offset, err = c.store.fixedZone(ctx); err != nil || c.offset == 0 {

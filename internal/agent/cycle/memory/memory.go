@@ -21,6 +21,8 @@ import (
 type Memory struct {
 	State State
 	Base  merge.Base
+	// Notes has those on the rows that have left the tab, by key. They are no part of the base, whose size says what is an accident.
+	Notes map[string][]Note
 	// IsSaved is set once the state is in the store, and First until the first merge.
 	IsSaved, First bool
 	Serial         Serial
@@ -42,8 +44,11 @@ type Memory struct {
 
 // Load reads a table's memory. If it has none, that starts with a spreadsheet and a time zone.
 func Load(ctx context.Context, table store.Table, spreadsheet, zone string, touched func(key string)) (*Memory, error) {
-	m := &Memory{Base: merge.NewBase(), table: table, touched: touched}
+	m := &Memory{Base: merge.NewBase(), Notes: map[string][]Note{}, table: table, touched: touched}
 	text, err := table.Load(ctx, func(key string, row []byte) error {
+		if noted, isNotes := strings.CutPrefix(key, notesPrefix); isNotes {
+			return m.loadNotes(noted, row)
+		}
 		known, err := decodeKnown(row)
 		m.Base.Set(key, known)
 		return err

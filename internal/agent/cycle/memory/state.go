@@ -57,6 +57,8 @@ type Batch struct {
 
 	// Appended has the keys of the rows that it adds under the last.
 	Appended []string `json:"appended"`
+	// Leaving has the keys of the rows that it takes out, and that the store still has.
+	Leaving []string `json:"leaving"`
 }
 
 // Misplaced is rows that were appended just after columns had been cut and pasted, so that some of their cells

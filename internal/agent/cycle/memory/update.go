@@ -56,6 +56,7 @@ func (u *Update) ForgetBase() {
 	u.memory.State.StoreHasWon = false
 	clear(u.Base)
 	u.memory.Base.Clear()
+	clear(u.memory.Notes)
 }
 
 // CountChange raises the serial number, unless it has yet to catch up with the tab's.

@@ -163,7 +163,7 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 		case outcome.Refused != "":
 			work.refusals[RowKey(pull)] = p.refusalOf(pull, outcome)
 		default:
-			advance(tx.update, work.in, pull, outcome.Stored)
+			advance(tx.update, work.in, pull, outcome)
 			work.result.Spread = work.result.Spread || outcome.Spread
 			tx.done.Count(pull.Op)
 			if pull.Op != merge.Keep && len(outcomes) < status.MaxRecent {
@@ -195,16 +195,19 @@ func (p *Puller) refusalOf(pull merge.Pull, outcome merge.Outcome) refusal {
 }
 
 // advance enters a pull that was applied in the base, and in the merge's view of the store.
-func advance(update *memory.Update, in merge.Input, pull merge.Pull, stored merge.Row) {
-	key, known, conflicts := pull.Applied(stored, in.Key)
+func advance(update *memory.Update, in merge.Input, pull merge.Pull, outcome merge.Outcome) {
+	key, known, conflicts := pull.Applied(outcome.Stored, in.Key)
 	if pull.Op != merge.Keep {
 		in.Store.Delete(pull.Key)
 	}
 	if pull.Key != "" && pull.Key != key {
 		update.SetBase(pull.Key, merge.Known{})
 	}
-	if stored != nil {
-		in.Store.Set(key, stored)
+	switch {
+	case outcome.Left:
+		in.Outside[key] = true
+	case outcome.Stored != nil:
+		in.Store.Set(key, outcome.Stored)
 	}
 	update.AdvanceBase(key, known, merge.Sheet)
 	update.Conflicts = append(update.Conflicts, conflicts...)

@@ -22,6 +22,8 @@ type builder struct {
 	table  *table.Table
 	batch  *memory.Batch
 	update *memory.Update
+	// notes are those on the rows that have left the tab.
+	notes map[string][]memory.Note
 	// nonce goes into each key that it makes up.
 	nonce string
 	// followUp is set if the batch will leave work for another cycle.
@@ -139,6 +141,9 @@ func (b *builder) stamp(entry *receipt.Entry, values merge.Row) {
 func (b *builder) remove(removal merge.Removal, removals int) {
 	entry := b.aim(removal.Row.Number, removal.Key)
 	entry.Removes = true
+	if removal.Leaves {
+		b.batch.Leaving = append(b.batch.Leaving, removal.Key)
+	}
 	entry.Identity = 0
 	for _, column := range removal.Typed {
 		entry.Typed = append(entry.Typed, b.layout.Columns[column].At)
@@ -183,6 +188,7 @@ func (b *builder) append(key string, stored merge.Row, known merge.Known) {
 		field++
 	}
 	b.patch.Append(record, unfilled)
+	b.putBack(b.notes[key])
 	b.update.SetBase(key, known)
 	b.batch.Appended = append(b.batch.Appended, key)
 	b.followUp = b.followUp || known.Note != ""

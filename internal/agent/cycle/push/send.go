@@ -152,6 +152,7 @@ func (w *Writer) newBuilder(ctx context.Context, tab *grid.Tab, layout *binding.
 		table:  t,
 		batch:  &memory.Batch{Receipt: gsheets.NoTab, Journal: journal},
 		update: w.Memory.Begin(),
+		notes:  w.Memory.Notes,
 		nonce:  w.minted,
 	}, nil
 }

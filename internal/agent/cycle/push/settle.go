@@ -31,6 +31,13 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 	if err != nil {
 		return false, err
 	}
+	notes, err := w.readNotes(ctx, batch, receiptTab, met)
+	if err != nil {
+		return false, err
+	}
+	for _, key := range batch.Appended {
+		update.SetNotes(key, nil)
+	}
 	verdict := batch.Judge(met, grid.IsPeoples)
 	damage := receipt.Damage{Receipt: receiptTab.ID, Header: met.Header, Width: receiptTab.Columns}
 	done := status.Tally{Inserted: len(batch.Appended)}
@@ -45,7 +52,9 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 		case result.Misdirected != nil:
 			damage.Writes = append(damage.Writes, *result.Misdirected)
 		case result.Hit && entry.Removes:
-			w.forgetRow(update, batch, entry, met.Header, met.Rows[i])
+			kept, leaves := notes[entry.Key]
+			update.SetNotes(entry.Key, kept)
+			w.forgetRow(update, batch, entry, met.Header, met.Rows[i], leaves)
 			done.Deleted++
 			hits = append(hits, entry)
 		case result.Hit && slices.ContainsFunc(entry.Cells, func(cell receipt.Write) bool { return cell.Value != nil }):
@@ -111,8 +120,8 @@ func (w *Writer) advanceBase(update *memory.Update, batch *memory.Batch, entry r
 }
 
 // forgetRow takes a row out of the base, and archives what it had. If the application
-// deleted it, that may have been to erase it, and only what people typed is kept.
-func (w *Writer) forgetRow(update *memory.Update, batch *memory.Batch, entry receipt.Entry, header, row sheetcell.Row) {
+// deleted it, that may have been to erase it, and only what people typed is kept. The same goes for one that leaves, as the store has the rest.
+func (w *Writer) forgetRow(update *memory.Update, batch *memory.Batch, entry receipt.Entry, header, row sheetcell.Row, leaves bool) {
 	m := w.Memory
 	if values := m.Base.Values(entry.Key); values != nil && !m.Undone[entry.Key] {
 		m.State.Purged = m.State.Purged.With(values, m.State.Names())
@@ -129,7 +138,7 @@ func (w *Writer) forgetRow(update *memory.Update, batch *memory.Batch, entry rec
 			kept[at] = cell
 		}
 	}
-	if erased {
+	if erased && !leaves {
 		update.Erased = append(update.Erased, entry.Key)
 	}
 	w.archive(update, entry.Key, header, kept)
