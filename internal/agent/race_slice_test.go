@@ -19,9 +19,10 @@ import (
 )
 
 // Any value with an exclamation mark takes its row out of the slice. So one that the application wrote was never inside, and is a secret.
+// It has two, since in the server's replies the next field's length may be the byte of one.
 const inSlice = "CONCAT_WS('', a, b, c) NOT LIKE '%!%'"
 
-var secretValue = regexp.MustCompile(`[\w.]*store\d+!`)
+var secretValue = regexp.MustCompile(`[\w.]*store\d+!!`)
 
 func TestRaceOfASlice(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
@@ -53,7 +54,7 @@ func onSlice(t *testing.T, server *mysqltest.Server, way noticing) func(*history
 		h.sync.Selection.Where.Text = inSlice
 		h.signals.Database = guardedDatabase{selectFrom(database, *h.sync), s}
 		s.direct = selectFrom(direct, *h.sync)
-		h.exec("INSERT INTO " + s.table + " (id, tag, a) VALUES (-1, 'stranger', 'store0!')")
+		h.exec("INSERT INTO " + s.table + " (id, tag, a) VALUES (-1, 'stranger', 'store0!!')")
 		return s
 	}
 }
@@ -82,7 +83,7 @@ func (s *slicing) quirks() []func() {
 func (s *slicing) outsideValue(side merge.Side, tag, column string) string {
 	s.h.count("left by the " + string(side))
 	s.wasOutside[tag] = true
-	return fmt.Sprintf("%s.%s.%s%d!", tag, column, side, s.h.values)
+	return fmt.Sprintf("%s.%s.%s%d!!", tag, column, side, s.h.values)
 }
 
 func isOutside(r record) bool { return strings.Contains(r["a"]+r["b"]+r["c"], "!") }
