@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/agent/cycle"
+	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/history"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
@@ -71,11 +72,12 @@ func (a *Agent) Uninstall(ctx context.Context, table string) (done []Report, err
 		}
 	}
 	for _, t := range tables {
+		pair := &cycle.Pair{Settings: t.entry, TableName: t.Table, Title: t.entry.Tab, FoundTab: gsheets.NoTab}
 		if t.Spreadsheet != "" {
-			t.entry.Spreadsheet = t.Spreadsheet
+			pair.Spreadsheet = t.Spreadsheet
+			pair.FoundTab = t.Tab
 		}
-		pair := &cycle.Pair{Settings: t.entry, TableName: t.Table, Title: t.entry.Tab}
-		if failure := cycle.Uninstall(ctx, pair, a.options(accounts.client(t.entry), pair)); failure != nil {
+		if failure := cycle.Uninstall(ctx, pair, a.options(accounts.client(pair.Settings), pair)); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", pair.Subject(), failure))
 		} else {
 			done = append(done, Report{Table: t.Table, Kind: t.entry.Database.Traits().Table})

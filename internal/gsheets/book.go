@@ -50,6 +50,8 @@ type Tab struct {
 	Marker Marker
 	// Serials has the number that each two-way sync has left on it.
 	Serials map[string]int64
+	// Homes says where each of those keeps its records. That is empty for the store's own place.
+	Homes map[string]string
 }
 
 // Cells returns how many cells the tab counts for, empty ones included.

@@ -14,8 +14,9 @@ const (
 )
 
 type serialEntry struct {
-	Version int   `json:"v"`
-	Serial  int64 `json:"serial"`
+	Version int    `json:"v"`
+	Serial  int64  `json:"serial"`
+	Home    string `json:"records,omitempty"`
 }
 
 func (t *Tab) readSerial(entry *sheets.DeveloperMetadata) {
@@ -26,13 +27,15 @@ func (t *Tab) readSerial(entry *sheets.DeveloperMetadata) {
 	}
 	if t.Serials == nil {
 		t.Serials = map[string]int64{}
+		t.Homes = map[string]string{}
 	}
 	t.Serials[sync] = value.Serial
+	t.Homes[sync] = value.Home
 }
 
 // SetSerial returns the requests that give a tab a sync's number. They may be sent twice.
-func SetSerial(tab int64, sync string, serial int64) []Request {
-	value, _ := json.Marshal(serialEntry{serialVersion, serial}) // numbers always encode
+func SetSerial(tab int64, sync, home string, serial int64) []Request {
+	value, _ := json.Marshal(serialEntry{serialVersion, serial, home}) // numbers always encode
 	return append(
 		DeleteSerial(sync),
 		CreateMetadata(NewID(), serialKey+sync, string(value), &sheets.DeveloperMetadataLocation{SheetId: tab}),
@@ -40,8 +43,8 @@ func SetSerial(tab int64, sync string, serial int64) []Request {
 }
 
 // RaiseSerial is SetSerial in one request, for a tab that has just been seen to have a number.
-func RaiseSerial(sync string, serial int64) Request {
-	value, _ := json.Marshal(serialEntry{serialVersion, serial}) // numbers always encode
+func RaiseSerial(sync, home string, serial int64) Request {
+	value, _ := json.Marshal(serialEntry{serialVersion, serial, home}) // numbers always encode
 	lookup := &sheets.DeveloperMetadataLookup{MetadataKey: serialKey + sync}
 	return encode(sheets.Request{UpdateDeveloperMetadata: &sheets.UpdateDeveloperMetadataRequest{
 		DataFilters:       []*sheets.DataFilter{{DeveloperMetadataLookup: lookup}},

@@ -54,6 +54,8 @@ type Traits struct {
 	Table, Store string
 	// Name and Address tell this store from others, as "shop" and "db.example.com:3306" do. Either may be empty, and neither has a login.
 	Name, Address string
+	// RecordsIn names the place of the agent's records, if the config has them apart from the tables.
+	RecordsIn string
 	// WinsFirstSync is set if the first sync takes the store's rows alone. Otherwise it takes those of both sides.
 	WinsFirstSync bool
 	// Local is set if the lock and the records are in a file, which other machines may not see.

@@ -226,6 +226,9 @@ func (p *planner) findTab(ctx context.Context) (*gsheets.Tab, error) {
 
 // adopt binds the sync to a tab, or to none. The base is about one tab only.
 func (p *planner) adopt(ctx context.Context, tab *gsheets.Tab, sameTab bool) error {
+	if err := p.checkNotMoved(ctx, tab); err != nil {
+		return err
+	}
 	state := &p.memory.State
 	update := p.memory.Begin()
 	if !sameTab {

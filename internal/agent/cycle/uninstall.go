@@ -11,6 +11,7 @@ import (
 )
 
 // Uninstall removes what a sync has added. It starts with the database, where the triggers are, so that it works without Google.
+// The pair's FoundTab is the tab that the table is bound to, or gsheets.NoTab.
 func Uninstall(ctx context.Context, pair *Pair, options Options) error {
 	table, err := pair.Database.Peek(ctx, pair.TableName)
 	if err != nil {
@@ -20,6 +21,9 @@ func Uninstall(ctx context.Context, pair *Pair, options Options) error {
 	readable := p.load(ctx) == nil
 	if err := errors.Join(table.Close(), pair.Database.Uninstall(ctx, pair.TableName)); err != nil {
 		return err
+	}
+	if readable && !p.memory.IsSaved {
+		return p.forgetMoved(ctx)
 	}
 	if !readable || p.memory.State.Tab == nil {
 		return nil

@@ -190,6 +190,7 @@ func (d *Database) Traits() store.Traits {
 		Store:      "database",
 		Name:       d.config.DBName,
 		Address:    d.config.Addr,
+		RecordsIn:  d.records,
 		MostWrites: 2000,
 		KeyAdvice:  d.keyAdvice,
 	}

@@ -20,7 +20,9 @@ type home struct {
 
 // KeepRecordsIn has our tables live in another database of the server. It comes before any other use.
 func (d *Database) KeepRecordsIn(database string) error {
-	d.records = database
+	if database != d.config.DBName {
+		d.records = database
+	}
 	return checkName("database", database)
 }
 
@@ -64,8 +66,12 @@ func (s *session) checkNotMoved(ctx context.Context, own ownTables, t target) er
 	if err != nil {
 		return err
 	}
-	if len(own) == 0 {
-		// Tables that were made here for a new sync would be in the way of the others'.
+	inUse, err := s.hasState(ctx, own, target{})
+	if err != nil {
+		return err
+	}
+	if !inUse {
+		// Records that a new sync made here would be in the way of the others'.
 		t = target{}
 	}
 	for _, other := range homes {
@@ -74,10 +80,13 @@ func (s *session) checkNotMoved(ctx context.Context, own ownTables, t target) er
 			return err
 		}
 		has, err := s.hasState(ctx, theirs, t)
-		if has {
-			return s.movedRefusal(own, other, theirs)
-		}
-		if err != nil && !isDenied(err) {
+		switch {
+		case has && inUse:
+			return refusef("%s. Both have records, so to move, first run `sync uninstall` with that setting, which deletes the history",
+				s.wayBackTo(other))
+		case has:
+			return refusef("%s, or stop the agents and move them: %s", s.wayBackTo(other), s.moveStatements(own, other, theirs))
+		case err != nil && !isDenied(err):
 			return err
 		}
 	}
@@ -109,23 +118,31 @@ func (s *session) otherHomes(ctx context.Context) (homes []home, err error) {
 	return homes, err
 }
 
-func (s *session) movedRefusal(own ownTables, other home, theirs ownTables) error {
-	goBack := "set mysql.records to " + other.database
+func (s *session) wayBackTo(other home) string {
+	way := "set mysql.records to " + other.database
 	if other.prefix == "" {
-		goBack = "take mysql.records out"
+		way = "take mysql.records out"
 	}
-	problem := fmt.Sprintf("the sync's records are in database %s, and the config now has them in %s; %s", other.database, s.home.database, goBack)
-	if len(own) > 0 {
-		return refusef("%s. Both have tables of sheetsync's, so to move, first run `sync uninstall` with that setting, "+
-			"which deletes the history", problem)
-	}
-	var moves []string
+	return fmt.Sprintf("the records of the syncs of %s are in database %s, and the config now has them in %s; %s",
+		s.database, other.database, s.home.database, way)
+}
+
+// moveStatements put the tables of another home in the place of ours, which are missing or unused.
+func (s *session) moveStatements(own ownTables, other home, theirs ownTables) string {
+	var unused, moves []string
 	for _, layout := range layouts {
-		for _, name := range other.names(layout.role) {
-			if theirs[layout.role] == other.qualifier()+quoteName(name) {
-				moves = append(moves, other.spellOut(name)+" TO "+s.home.spellOut(s.home.prefix+strings.TrimPrefix(name, other.prefix)))
+		for i, name := range s.home.names(layout.role) {
+			if own[layout.role] == s.home.qualifier()+quoteName(name) {
+				unused = append(unused, s.home.spellOut(name))
+			}
+			if former := other.names(layout.role)[i]; theirs[layout.role] == other.qualifier()+quoteName(former) {
+				moves = append(moves, other.spellOut(former)+" TO "+s.home.spellOut(name))
 			}
 		}
 	}
-	return refusef("%s, or stop the agents and move the records: RENAME TABLE %s", problem, strings.Join(moves, ", "))
+	statements := "RENAME TABLE " + strings.Join(moves, ", ")
+	if unused != nil {
+		statements = "DROP TABLE " + strings.Join(unused, ", ") + "; " + statements
+	}
+	return statements
 }

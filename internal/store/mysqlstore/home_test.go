@@ -121,9 +121,9 @@ func TestRecordsThatAreElsewhereAreNotStartedAfresh(t *testing.T) {
 			f.refused(err, goBack)
 			f.refused(f.db.Uninstall(f.Context(), "t"), goBack)
 			_, err = f.db.Open(f.Context(), "new")
-			f.refused(err, "records are in database "+from.database())
+			f.refused(err, "are in database "+from.database())
 
-			_, move, _ := strings.Cut(err.Error(), "move the records: ")
+			_, move, _ := strings.Cut(err.Error(), "move them: ")
 			f.exec(move)
 			s = f.open("t")
 			state, base := s.load()

@@ -60,6 +60,9 @@ func (d *Database) target(ctx context.Context, s *session, table string) (target
 func (c *selected) findRecords(ctx context.Context, s *session, plain target) (target, error) {
 	apart := plain.forTab(c.owner.Tab)
 	own, _, err := s.findOwn(ctx)
+	if err == nil {
+		err = s.checkNotMoved(ctx, own, target{})
+	}
 	if err != nil {
 		return plain, err
 	}

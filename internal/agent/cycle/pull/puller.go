@@ -172,7 +172,8 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 			delete(p.Refusals, RowKey(pull))
 		}
 	}
-	if tx.done.Rows() > 0 {
+	// The first rows of a base count too, so that the tab of any sync that has something to lose is marked.
+	if tx.done.Rows() > 0 || (p.Memory.Serial.InStore == 0 && len(tx.update.Base) > 0) {
 		tx.update.CountChange()
 	}
 	return tx

@@ -2,6 +2,7 @@ package push
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,11 +11,14 @@ import (
 	"github.com/sheetsync/sheetsync/internal/fault"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/gsheets/table"
+	"github.com/sheetsync/sheetsync/internal/store"
 )
 
 // marks is how the tab's copy of memory.Serial has been written.
 type marks struct {
 	writtenAt time.Time
+	// written is set once one has landed, after which the list of tabs may show an older one.
+	written bool
 	// apart is set if the mark may be why a batch was refused, so that it goes in a call of its own.
 	apart bool
 	// refusedAt is when that call was refused too.
@@ -32,15 +36,32 @@ const (
 // markRequests return what brings the tab's copy up to date, if anything.
 func (w *Writer) markRequests() []gsheets.Request {
 	m := w.Memory
-	if m.Serial.InStore <= m.Serial.InTab || m.State.Tab == nil || w.Editor.Book.Tab(*m.State.Tab) == nil {
+	if m.State.Tab == nil || m.Serial.InStore == 0 || m.Serial.Rewound() {
 		return nil
 	}
-	return gsheets.SetSerial(*m.State.Tab, m.State.Stream, m.Serial.InStore)
+	tab, home := w.Editor.Book.Tab(*m.State.Tab), Home(w.Subject.Traits)
+	if tab == nil {
+		return nil
+	}
+	moved := !w.marks.written && tab.Homes[m.State.Stream] != home
+	if m.Serial.InStore <= m.Serial.InTab && !moved {
+		return nil
+	}
+	return gsheets.SetSerial(tab.ID, m.State.Stream, home, m.Serial.InStore)
+}
+
+// Home stands, in the mark, for the place of a store's records. It is a hash, since all who see the spreadsheet can read it.
+func Home(traits store.Traits) string {
+	if traits.RecordsIn == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(traits.RecordsIn)))
 }
 
 func (w *Writer) noteMarked(serial int64) {
 	w.Memory.Serial.InTab = serial
 	w.marks.writtenAt = time.Now()
+	w.marks.written = true
 	w.marks.apart = false
 }
 
@@ -51,7 +72,7 @@ func (w *Writer) applyMarked(ctx context.Context, step table.Step) error {
 		mark = w.markRequests()
 	}
 	if state := &w.Memory.State; mark != nil && w.Editor.Book.Tab(*state.Tab).Serials[state.Stream] > 0 {
-		mark = []gsheets.Request{gsheets.RaiseSerial(state.Stream, w.Memory.Serial.InStore)}
+		mark = []gsheets.Request{gsheets.RaiseSerial(state.Stream, Home(w.Subject.Traits), w.Memory.Serial.InStore)}
 	}
 	step.Requests = append(step.Requests, mark...)
 	serial := w.Memory.Serial.InStore // it may grow while the batch is unanswered
