@@ -14,6 +14,7 @@ type Known struct {
 	// Verdict answers a halt that the row was part of.
 	Verdict Verdict
 	Former  Former
+	Labels  Labels
 }
 
 // Empty reports whether there is nothing to remember about the row.
@@ -58,7 +59,7 @@ func (b Base) All(visit func(string, Known) bool) {
 // Set replaces what is known of a row.
 func (b Base) Set(key string, known Known) {
 	entry := baseEntry{values: known.Values}
-	if !known.plain() || known.Shown || known.Former != "" {
+	if !known.plain() || known.Shown || known.Former != "" || known.Labels != "" {
 		entry.whole = new(known)
 	}
 	b.rows.Set(key, entry)

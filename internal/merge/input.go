@@ -15,6 +15,8 @@ type Column struct {
 	// Formula is set if the sheet computes the column, which is then never written to.
 	Formula bool
 	Policy  Policy
+	// Label is set if cells show a text in place of each value, and returns that text.
+	Label func(value string) string
 }
 
 // Mark says how a cell came by its value.
@@ -40,7 +42,8 @@ type SheetRow struct {
 	// Values is nil for a row that has only a status.
 	Values Row
 	// Marks is nil if all cells are Typed.
-	Marks []Mark
+	Marks  []Mark
+	Labels Labels
 	// Fault says why a cell cannot be read, and Remark why one is Unknown.
 	Fault, Remark string
 	Status        string

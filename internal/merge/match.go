@@ -85,6 +85,7 @@ func (p *planner) matchKeys() {
 		alone := p.rowsWithKey.At(key) == 1
 		base := known.Values
 		p.inStep[i] = alone && base != nil && known.plain() && row.plain() && slices.Equal(row.Values, base) && slices.Equal(stored, base)
+		p.inStep[i] = p.inStep[i] && row.Labels == known.Labels && !p.hasOutdatedLabel(row)
 		if row.Values == nil || (alone && (base != nil || stored != nil)) || (base != nil && p.content(base) == p.content(row.Values)) {
 			continue
 		}

@@ -20,6 +20,7 @@ func Note(conflicts []Conflict, columns []Column, storeName string) string {
 		header := c.Column
 		if i := slices.IndexFunc(columns, func(column Column) bool { return column.Name == c.Column }); i >= 0 {
 			header = columns[i].Header
+			c.Lost = columns[i].Show(c.Lost)
 		}
 		lost := "blank"
 		if c.Lost != "" {

@@ -27,7 +27,8 @@ type NewRow struct {
 
 // Pull returns it in full.
 func (n NewRow) Pull() Pull {
-	return Pull{Write: Write{Op: Insert, New: n.row.Values, Columns: n.columns}, Row: n.row, Base: Known{Values: n.row.Values}}
+	base := Known{Values: n.row.Values, Labels: n.row.Labels}
+	return Pull{Write: Write{Op: Insert, New: n.row.Values, Columns: n.columns}, Row: n.row, Base: base}
 }
 
 // Applied returns the row's key and base, and the conflicts to log, once the write has left stored in the store.
@@ -150,7 +151,7 @@ func (p *planner) rekey(row *SheetRow, key string) (reason string) {
 			Write: Write{Op: Update, Old: p.Store.At(key), New: row.Values, Columns: p.Key},
 			Key:   key,
 			Row:   row,
-			Base:  Known{Values: base},
+			Base:  Known{Values: base, Labels: p.Base.Known(key).Labels},
 		},
 	)
 }
@@ -161,6 +162,7 @@ func (p *planner) restore(row *SheetRow, key string, known Known) (reason string
 		return row.Fault
 	}
 	pull := Pull{Write: Write{Op: Restore}, Key: key, Row: row, Base: Known{Values: seen(row, known.Values)}}
+	pull.Base.Labels = seenLabels(row, pull.Base.Values, known)
 	pull.New = slices.Clone(pull.Base.Values)
 	for column, c := range p.Columns {
 		oneWay := c.ReadOnly && !p.isKey[column]
@@ -192,13 +194,14 @@ const (
 
 // mergeCells plans a row that both sides have.
 func (p *planner) mergeCells(row *SheetRow, key string, known Known, stored Row) (reason string) {
-	if row.Marks == nil && known.plain() && slices.Equal(row.Values, known.Values) {
+	if row.Marks == nil && known.plain() && slices.Equal(row.Values, known.Values) && row.Labels == known.Labels {
 		return ""
 	}
 	pull := Pull{Key: key, Row: row, Base: Known{Values: seen(row, known.Values)}}
 	for column := range row.Values {
 		p.mergeCell(&pull, column, known, stored[column])
 	}
+	pull.Base.Labels = seenLabels(row, pull.Base.Values, known)
 	if pull.Columns != nil {
 		pull.Write = Write{Op: Update, Old: stored, New: row.Values, Columns: pull.Columns}
 	}
@@ -207,7 +210,7 @@ func (p *planner) mergeCells(row *SheetRow, key string, known Known, stored Row)
 		pull.Base.Shown = known.Note != "" && (known.Shown || strings.HasPrefix(row.Status, known.Note))
 	}
 	sameBase := slices.Equal(pull.Base.Values, known.Values) && pull.Base.Note == known.Note && pull.Base.Shown == known.Shown &&
-		known.Verdict == "" && (known.Alias == "" || known.Alias == row.Key)
+		known.Verdict == "" && (known.Alias == "" || known.Alias == row.Key) && pull.Base.Labels == known.Labels
 	if sameBase && pull.Op == Keep && pull.Conflicts == nil {
 		return ""
 	}

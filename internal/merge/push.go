@@ -35,7 +35,8 @@ func (p *planner) storeChanges(row *SheetRow, base, stored Row) (columns []int) 
 	}
 	for column, value := range stored {
 		writable := row.Mark(column) == Typed || (row.Mark(column) == Computed && !p.isKey[column])
-		if value != base[column] && row.Values[column] == base[column] && writable && !p.Columns[column].Formula {
+		isNews := value != base[column] || p.isOutdated(row, column)
+		if isNews && row.Values[column] == base[column] && writable && !p.Columns[column].Formula {
 			columns = append(columns, column)
 		}
 	}
@@ -57,6 +58,7 @@ func (p *planner) disagreements(row *SheetRow, base, stored Row) string {
 }
 
 func (p *planner) disagreement(row *SheetRow, column int, shown, stored string) string {
+	shown, stored = p.Columns[column].Show(shown), p.Columns[column].Show(stored)
 	here := "its formula gives " + Quote(shown)
 	if row.Mark(column) == Typed {
 		here = "it is a column of formulas, and has " + Quote(shown) + " here"

@@ -51,6 +51,11 @@ type Lookup struct {
 	Name Setting
 }
 
+// Refusef returns a fault.Refusal that starts with the lookup's place.
+func (l Lookup) Refusef(format string, args ...any) error {
+	return l.Name.Refusef("cannot serve for %s: %s", l.Column, fmt.Sprintf(format, args...))
+}
+
 // Owner tells the records of one tab from those of other tabs that have the same table.
 type Owner struct {
 	// Tab is a text that is the same at each start, and differs between tabs.

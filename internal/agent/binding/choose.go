@@ -76,6 +76,9 @@ func (b *binder) chooseColumns() (chosen choice, err error) {
 	if err != nil {
 		return chosen, err
 	}
+	if err := b.CheckLookups(); err != nil {
+		return chosen, err
+	}
 	f, err := b.newFilter(key)
 	if err != nil {
 		return chosen, err
@@ -136,6 +139,17 @@ func (in *Input) resolveKey() ([]string, error) {
 		return nil, fault.Refusef("%s has no key, so its rows cannot be told apart; %s", in.Subject, advice)
 	}
 	return in.Schema.Keys[max(0, matching(in.Saved.Key))], nil
+}
+
+// CheckLookups refuses one in the key. A row is known by the cells of its key, so a new name would make it another row.
+func (in *Input) CheckLookups() error {
+	key, _ := in.resolveKey() // Bind reports its error
+	for _, lookup := range in.Config.Lookups {
+		if slices.ContainsFunc(key, func(name string) bool { return in.Schema.Index(name) == in.Schema.Index(lookup.Column) }) {
+			return lookup.Refusef("that column is part of the key, which must show ids; remove the lookup, or name another key")
+		}
+	}
+	return nil
 }
 
 func (in *Input) newFilter(key []string) (f filter, err error) {

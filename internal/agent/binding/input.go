@@ -24,6 +24,7 @@ type Config struct {
 	AddColumns, NewColumns *bool
 	Conflicts              merge.Policy
 	ColumnConflicts        map[string]merge.Policy
+	Lookups                []store.Lookup
 	// EveryTab is set if the config names no tab, so that an empty one is no mistake.
 	EveryTab bool
 }

@@ -94,7 +94,7 @@ func (l *locator) matchRows(key []int) {
 		}
 		var known merge.Row
 		if key := values.Key(sheetcell.Sequence(len(key))); !l.in.Misplaced[key] {
-			known = l.in.Base.Values(key)
+			known = l.in.Base.Known(key).AsShown()
 		}
 		l.known = append(l.known, known)
 	}

@@ -66,6 +66,12 @@ func (s *session) applyPulls(ctx context.Context, r *round) (followUp bool, err 
 			return false, err
 		}
 	}
+	relabelled := false
+	if r.plan.HasPulls() {
+		if relabelled, err = s.reader.Lookups.AfterWrites(ctx, r.in); err != nil {
+			return false, err
+		}
+	}
 	noted, err := s.puller.FinishReturns(ctx)
 	if err != nil {
 		return false, err
@@ -92,7 +98,7 @@ func (s *session) applyPulls(ctx context.Context, r *round) (followUp bool, err 
 	}
 	// A change to one row may have removed the cause of another's refusal.
 	freed := !whole && len(s.unsaved.refusals) < refusedBefore && r.index.reopenHeld()
-	return pulled.Spread || freed, nil
+	return pulled.Spread || freed || relabelled, nil
 }
 
 // applyPushes shows the store's news in the tab, and keeps the index if the rows are then where that has them.

@@ -94,6 +94,10 @@ func (pretendTable) Commit(_ context.Context, view store.View, writes []merge.Wr
 	return nil
 }
 
+func (t pretendTable) Parents(ctx context.Context, lookup store.Lookup) (store.Parents, error) {
+	return store.ParentsIn(ctx, t.Table, lookup)
+}
+
 type dryRun struct {
 	*planner
 
@@ -281,7 +285,12 @@ func (d *dryRun) showPushes(columns *binding.Input, in merge.Input, plan merge.P
 			filled := slices.DeleteFunc(sheetcell.Sequence(len(in.Columns)), func(column int) bool { return row.Values[column] == "" })
 			d.showInsert(row.Number, filled, row.Values)
 		} else if p.Columns != nil {
-			d.would("update row %d of the tab: %s", row.Number+1, d.layout.Spell(p.Columns, row.Values, in.Store.At(p.Key)))
+			now := merge.Known{Values: row.Values, Labels: row.Labels}.AsShown()
+			d.would(
+				"update row %d of the tab: %s",
+				row.Number+1,
+				d.layout.Spell(p.Columns, now, merge.Show(in.Columns, in.Store.At(p.Key))),
+			)
 		}
 	}
 	for _, removal := range plan.Removals {

@@ -36,7 +36,7 @@ func (s *sidePulls) read(ctx context.Context) *grid.Tab {
 	}
 	p.unsaved.timeline.BeginReading()
 	tab, err := p.reader.Whole(ctx, info, false)
-	if err != nil || !p.layout.FindsHeaderIn(tab) || p.reader.Parse(ctx, tab, p.layout, p.memory.Base) != nil {
+	if err != nil || !p.layout.FindsHeaderIn(tab) || p.reader.Parse(ctx, tab, p.layout, p.memory) != nil {
 		return nil
 	}
 	if p.bindingInput(tab).Widenings() != nil {

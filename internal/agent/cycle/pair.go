@@ -58,6 +58,9 @@ func (p *Pair) checkBeforeLock(ctx context.Context, client *gsheets.Client, stan
 	if err := p.checkUntaken(bindings); err != nil {
 		return nil, err
 	}
+	if err := p.checkLookups(ctx); err != nil {
+		return nil, err
+	}
 	if standby && p.checkName(ctx, nil) == nil {
 		return nil, nil
 	}

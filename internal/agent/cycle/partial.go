@@ -88,6 +88,9 @@ func (s *session) runPartial(ctx context.Context, index *rowIndex, request Reque
 	if err := s.learnOutside(ctx, &r.in); err != nil {
 		return Outcome{}, err
 	}
+	if err := s.reader.Lookups.Learn(ctx, r.in); err != nil {
+		return Outcome{}, err
+	}
 	r.plan = merge.New(r.in)
 	if r.plan.Accident != nil {
 		return surprised, nil
@@ -156,5 +159,5 @@ func (s *session) readScope(ctx context.Context, rows indexedRows, sc scope) (*g
 	case !slices.Equal(tab.HeaderTexts(), s.layout.Header) || rows.mayHaveTotals(tab):
 		return nil, nil
 	}
-	return tab, s.reader.Parse(ctx, tab, s.layout, s.memory.Base)
+	return tab, s.reader.Parse(ctx, tab, s.layout, s.memory)
 }

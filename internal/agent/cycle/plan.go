@@ -91,6 +91,9 @@ func (p *planner) forbidden() map[merge.Op]string {
 
 // planWhole plans a second time if the first plan raises questions that the store has answers to.
 func (p *planner) planWhole(ctx context.Context, in *merge.Input, halt store.Halt) (merge.Plan, error) {
+	if err := p.reader.Lookups.Learn(ctx, *in); err != nil {
+		return merge.Plan{}, err
+	}
 	in.Previous = p.memory.RowOrder
 	if halt.Verdict == merge.Approve {
 		// They may have grown since they were shown.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/lookup"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/memory"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/pull"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/read"
@@ -85,7 +86,7 @@ func openPlanner(ctx context.Context, pair *Pair, options Options, unsaved *unsa
 }
 
 func newPlanner(pair *Pair, options Options, unsaved *unsaved, table store.Table) *planner {
-	reader := &read.Reader{Client: options.Client, Log: options.Log, Last: &unsaved.size}
+	reader := &read.Reader{Client: options.Client, Log: options.Log, Last: &unsaved.size, Lookups: lookup.NewSet(pair.Selection)}
 	return &planner{
 		pair:       pair,
 		subject:    pair.Subject(),
@@ -134,13 +135,17 @@ func (p *planner) checkUnoccupied() error {
 // describe reads the table's structure, and forgets the layout if that has changed.
 func (p *planner) describe(ctx context.Context) error {
 	schema, err := p.table.Describe(ctx)
+	relabelled := false
+	if err == nil {
+		schema, relabelled, err = p.reader.Lookups.Describe(ctx, p.table, schema)
+	}
 	switch {
 	case err != nil:
 		return err
 	case schema.Columns == nil && p.memory.HasRows():
 		return fault.Refusef("table %s is gone; restore it. Or, %s, and the table is made anew from the tab",
 			p.subject.Name, p.subject.StartAfresh())
-	case schema.Equal(p.memory.Schema):
+	case schema.Equal(p.memory.Schema) && !relabelled:
 		return nil
 	case schema.Columns != nil:
 		if err := p.pair.checkOwnership(ctx, p.editor.Book); err != nil {
@@ -260,7 +265,7 @@ func (p *planner) adopt(ctx context.Context, tab *gsheets.Tab, sameTab bool) err
 
 // parse reads the rows' values. It stops the sync while any row is left that was pasted wrongly.
 func (p *planner) parse(ctx context.Context, tab *grid.Tab) error {
-	if err := p.reader.Parse(ctx, tab, p.layout, p.memory.Base); err != nil {
+	if err := p.reader.Parse(ctx, tab, p.layout, p.memory); err != nil {
 		return err
 	}
 	garbled := p.memory.State.Garbled

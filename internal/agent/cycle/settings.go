@@ -69,6 +69,7 @@ func (s *Settings) bindingConfig() binding.Config {
 		NewColumns:      s.NewColumns,
 		Conflicts:       s.Conflicts,
 		ColumnConflicts: s.ColumnConflicts,
+		Lookups:         s.Selection.Lookups,
 		EveryTab:        s.Tab == "",
 	}
 }

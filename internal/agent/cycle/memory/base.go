@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 )
 
 // A row of the base is a list of texts, each after its length: alias, note, verdict, marks, and the values.
-// The marks are "shown" or nothing, and then a space and the former states, if there are any.
+// The marks are "shown" or nothing, then "=" and the labels in base64, and then a space and the former states, each if there are any.
 const leadingTexts = 4
 
 // encodeKnown returns nil for a row that need not be remembered.
@@ -21,6 +22,9 @@ func encodeKnown(known merge.Known) []byte {
 	leading := [leadingTexts]string{known.Alias, known.Note, string(known.Verdict)}
 	if known.Shown {
 		leading[3] = "shown"
+	}
+	if known.Labels != "" {
+		leading[3] += "=" + base64.RawStdEncoding.EncodeToString([]byte(known.Labels))
 	}
 	if known.Former != "" {
 		leading[3] += " " + string(known.Former)
@@ -51,12 +55,18 @@ func decodeKnown(row []byte) (merge.Known, error) {
 		at += int(length)
 	}
 	shown, former, _ := strings.Cut(texts[3], " ")
+	shown, encoded, _ := strings.Cut(shown, "=")
+	labels, err := base64.RawStdEncoding.DecodeString(encoded)
+	if err != nil {
+		return merge.Known{}, fmt.Errorf("a row of its base is %w", ErrDamaged)
+	}
 	known := merge.Known{
 		Alias:   texts[0],
 		Note:    texts[1],
 		Verdict: merge.Verdict(texts[2]),
 		Shown:   shown != "",
 		Former:  merge.Former(former),
+		Labels:  merge.Labels(labels),
 	}
 	if len(texts) > leadingTexts {
 		known.Values = slices.Clone(texts[leadingTexts:])

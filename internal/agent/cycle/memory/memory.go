@@ -108,6 +108,9 @@ func (m *Memory) SaveRowOrder(ctx context.Context) error {
 func (m *Memory) Rebind(ctx context.Context, r *binding.Rebinding) error {
 	before := m.State.encode()
 	m.State.Saved = r.Saved
+	if r.From != nil || r.KeyChanged {
+		m.State.Deleted = nil
+	}
 	update := m.Begin()
 	if r.KeyChanged && m.Base.Len() > 0 {
 		update.ForgetBase()
@@ -117,6 +120,7 @@ func (m *Memory) Rebind(ctx context.Context, r *binding.Rebinding) error {
 			continue
 		}
 		old := known.Values
+		known.Labels = known.Labels.Moved(r.From)
 		known.Values = make(merge.Row, len(r.From))
 		for column, from := range r.From {
 			if from >= 0 {

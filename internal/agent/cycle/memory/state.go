@@ -33,6 +33,8 @@ type State struct {
 	// Findings are what the halt is about, if there is one.
 	Findings []merge.Finding `json:"findings"`
 	Purged   merge.Purged    `json:"purged"`
+	// Deleted has the labels of the rows that the sheet deleted last, oldest first.
+	Deleted []DeletedRow `json:"deleted,omitempty"`
 	// Numbered is set from when a key column is filled in by position, until no blank row has a number.
 	Numbered bool `json:"numbered"`
 	// StoreHasWon is set once the tab has taken on a store that wins the first sync. An empty base cannot tell that.
@@ -59,6 +61,8 @@ type Batch struct {
 	Appended []string `json:"appended"`
 	// Leaving has the keys of the rows that it takes out, and that the store still has.
 	Leaving []string `json:"leaving"`
+	// Labelled has the columns of the base in which it writes labels.
+	Labelled []int `json:"labelled,omitempty"`
 }
 
 // Misplaced is rows that were appended just after columns had been cut and pasted, so that some of their cells

@@ -75,15 +75,21 @@ func (u *Update) EndRewind() {
 	}
 }
 
+// AddState has the state saved with the update.
+func (u *Update) AddState() {
+	m := u.memory
+	u.State = m.State.encode()
+	m.IsSaved = true
+	m.savedRowOrder = m.State.RowOrder
+}
+
 // Save commits the update together with the state.
 func (u *Update) Save(ctx context.Context) error {
 	m := u.memory
-	u.State = m.State.encode()
+	u.AddState()
 	if m.State.Tab != nil {
 		u.Binding = &store.Binding{Spreadsheet: m.State.Spreadsheet, Tab: *m.State.Tab}
 	}
-	m.IsSaved = true
-	m.savedRowOrder = m.State.RowOrder
 	err := m.table.Commit(ctx, store.View{}, nil, func([]merge.Outcome) store.Ledger { return u.Ledger })
 	if err != nil {
 		return &StaleError{err}

@@ -89,6 +89,7 @@ func (p *Puller) DropStaleCells(ctx context.Context, in merge.Input) (some bool,
 			value := row.Values[column]
 			known.Values = slices.Clone(known.Values)
 			known.Values[column] = value
+			known.Labels = known.Labels.With(column, row.Labels.At(column))
 			update.SetBase(row.Key, known)
 			if stored := in.Store.At(row.Key); value != "" && stored != nil && value != stored[column] {
 				update.Conflicts = append(update.Conflicts, merge.Conflict{

@@ -146,6 +146,7 @@ func (p *Puller) commit(ctx context.Context, work *pulling, pulls []merge.Pull) 
 func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outcome) *transaction {
 	tx := &transaction{update: p.Memory.Begin()}
 	tx.update.Base = make(map[string][]byte, len(pulls))
+	keptLabels := false
 	for _, pull := range pulls {
 		var outcome merge.Outcome
 		if pull.Op != merge.Keep {
@@ -163,6 +164,9 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 		case outcome.Refused != "":
 			work.refusals[RowKey(pull)] = p.refusalOf(pull, outcome)
 		default:
+			if pull.Op == merge.Delete {
+				keptLabels = p.Memory.KeepLabels(pull.Key, time.Now()) || keptLabels
+			}
 			advance(tx.update, work.in, pull, outcome)
 			work.result.Spread = work.result.Spread || outcome.Spread
 			tx.done.Count(pull.Op)
@@ -171,6 +175,9 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 			}
 			delete(p.Refusals, RowKey(pull))
 		}
+	}
+	if keptLabels {
+		tx.update.AddState()
 	}
 	// The first rows of a base count too, so that the tab of any sync that has something to lose is marked.
 	if tx.done.Rows() > 0 || (p.Memory.Serial.InStore == 0 && len(tx.update.Base) > 0) {

@@ -75,6 +75,15 @@ func (b *builder) bridge(gap table.Span) {
 	}
 }
 
+// show returns the text that stands for a value in the tab, and has the batch tell the base if that is a label.
+func (b *builder) show(column int, value string) string {
+	c := &b.tab.Columns[column]
+	if c.Label != nil && !slices.Contains(b.batch.Labelled, column) {
+		b.batch.Labelled = append(b.batch.Labelled, column)
+	}
+	return c.Show(value)
+}
+
 // aim starts the journal's entry for a row.
 func (b *builder) aim(row int, key string) receipt.Entry {
 	return b.batch.Aim(row, key, b.tab.Row(row))
@@ -106,7 +115,7 @@ func (b *builder) push(push merge.Push, stored merge.Row) {
 	}
 	for _, column := range push.Columns {
 		c := &b.layout.Columns[column]
-		b.set(&entry, c.At, c.Domain.Cell(stored[column]), &stored[column])
+		b.set(&entry, c.At, c.Domain.Cell(b.show(column, stored[column])), &stored[column])
 		if formula, replaces := b.tab.Formulas[entry.Row][c.At]; replaces {
 			if entry.Formulas == nil {
 				entry.Formulas = map[int][]byte{}
@@ -182,8 +191,12 @@ func (b *builder) append(key string, stored merge.Row, known merge.Known) {
 			known.Values[column] = ""
 			continue
 		}
+		shown := b.show(column, value)
 		if value != "" {
-			record[field] = b.layout.Columns[column].Domain.Cell(value)
+			record[field] = b.layout.Columns[column].Domain.Cell(shown)
+		}
+		if b.tab.Columns[column].Label != nil {
+			known.Labels = known.Labels.With(column, shown)
 		}
 		field++
 	}

@@ -198,7 +198,7 @@ func (w *Writer) assessMisplaced(ctx context.Context, tab *grid.Tab, layout *bin
 	for i, key := range misplaced.Keys {
 		right := make(sheetcell.Row, damage.Width)
 		written := make(sheetcell.Row, damage.Width)
-		for column, value := range w.Memory.Base.Values(key) {
+		for column, value := range w.Memory.Base.Known(key).AsShown() {
 			c := &layout.Columns[column]
 			right[c.At] = c.Domain.Cell(value)
 			if at, wasWritten := misplaced.Positions[c.Name]; wasWritten && now[at] >= 0 {

@@ -92,6 +92,7 @@ func (w *Writer) advanceBase(update *memory.Update, batch *memory.Batch, entry r
 		}
 		column := slices.Index(batch.Own, cell.At)
 		known.Values[column] = *cell.Value
+		known.Labels = known.Labels.With(column, batch.LabelIn(column, cell.Cell))
 		if slices.Contains(batch.KeyAt, cell.At) {
 			known.Alias = ""
 		}

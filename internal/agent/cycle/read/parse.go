@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/memory"
 	"github.com/sheetsync/sheetsync/internal/agent/grid"
 	"github.com/sheetsync/sheetsync/internal/fault"
 	"github.com/sheetsync/sheetsync/internal/merge"
@@ -23,10 +24,13 @@ import (
 var placeholderKey = regexp.MustCompile(`^new-[a-z2-7]{8}-[0-9a-z]+$`)
 
 // Parse reads each row under the header as the table's columns would have it, and leaves the result in the tab.
-func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layout, base merge.Base) error {
+func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layout, m *memory.Memory) error {
+	base := m.Base
 	if tab.Only == nil {
 		tab.Columns = mergeColumns(tab, layout)
 	}
+	labels := newLabelReader(layout, m, r.Lookups)
+	labels.label(tab.Columns)
 	if layout.Wiped {
 		return nil
 	}
@@ -34,7 +38,7 @@ func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layou
 		return err
 	}
 	own := layout.Positions()
-	p := parser{layout: layout, base: base, shown: r.shown, scratch: make(merge.Row, len(own))}
+	p := parser{layout: layout, base: base, shown: r.shown, labels: labels, scratch: make(merge.Row, len(own))}
 	tab.Parsed = make([]merge.SheetRow, 0, cmp.Or(len(tab.Only), len(tab.Rows)))
 	for number, cells := range tab.Each {
 		row := merge.SheetRow{Number: number, StatusTaken: grid.IsPeoples(cells.At(layout.StatusAt))}
@@ -67,7 +71,7 @@ func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layou
 				"move the header back to the top", tab.Title, number+1)
 		}
 	}
-	return nil
+	return p.resolveTyped(ctx, tab)
 }
 
 func (r *Reader) tellOfTotals(row int) {
@@ -114,6 +118,7 @@ type parser struct {
 	layout  *binding.Layout
 	base    merge.Base
 	shown   shownNumbers
+	labels  *labelReader
 	scratch merge.Row
 }
 
@@ -145,17 +150,18 @@ func (p *parser) parseRow(row *merge.SheetRow, cells sheetcell.Row) {
 		row.Placeholder = true
 	} else {
 		for _, column := range layout.Key {
-			p.parseCell(row, column, cells, nil)
+			p.parseCell(row, column, cells, merge.Known{})
 		}
 		if row.Fault == "" && !layout.Keyless(row.Values) {
 			row.Key = row.Values.Key(layout.Key)
 		}
 	}
-	base := p.base.Values(row.Key)
+	known := p.base.Known(row.Key)
+	base := known.Values
 	for column := range layout.Columns {
 		cell := cells.At(layout.Columns[column].At)
 		if (cell.Kind != sheetcell.Empty || cell.Formula) && !slices.Contains(layout.Key, column) {
-			p.parseCell(row, column, cells, base)
+			p.parseCell(row, column, cells, known)
 		}
 	}
 	if !slices.Equal(base, p.scratch) {
@@ -169,7 +175,8 @@ func (p *parser) parseRow(row *merge.SheetRow, cells sheetcell.Row) {
 	}
 }
 
-func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row, base merge.Row) {
+func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row, known merge.Known) {
+	base := known.Values
 	c := &p.layout.Columns[column]
 	cell, isKey := cells.At(c.At), slices.Contains(p.layout.Key, column)
 	oneWay := c.IsLocked() && !isKey
@@ -187,6 +194,7 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 			}
 		}
 	}
+	value, err = p.labels.read(row, column, cell, known, value, err)
 	switch {
 	case base != nil && !cell.Formula && (value != base[column] || err != nil) && stillShows(cell, base[column], err != nil):
 		row.Values[column] = base[column]

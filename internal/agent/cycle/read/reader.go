@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/lookup"
 	"github.com/sheetsync/sheetsync/internal/agent/grid"
 	"github.com/sheetsync/sheetsync/internal/agent/status"
 	"github.com/sheetsync/sheetsync/internal/fault"
@@ -21,7 +22,8 @@ type Reader struct {
 	Client *gsheets.Client
 	Log    *status.Log
 	// Last is the size of the tab, which each whole reading brings up to date.
-	Last *Size
+	Last    *Size
+	Lookups *lookup.Set
 
 	shown shownNumbers
 }
