@@ -28,7 +28,7 @@ func TestRaceOfASlice(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
 		for _, way := range []noticing{byTriggers, byBinlog, byComparison} {
 			t.Run(string(way), func(t *testing.T) {
-				events := []string{"left by the store", "left by the sheet", "came back", "outside key", "crash", "partial cycle"}
+				events := []string{"left by the store", "left by the sheet", "left under a write", "came back", "outside key", "crash", "partial cycle"}
 				race(t, *histories/4, onSlice(t, server, way), 10, events...)
 			})
 		}
@@ -104,12 +104,28 @@ func (s *slicing) bringOneBack() {
 func (s *slicing) bringBack(r record) {
 	for _, column := range edited {
 		if strings.Contains(r[column], "!") {
-			value := s.insideValue(merge.Store, r["tag"], column)
-			s.h.note("store: %s.%s %q -> %q", r["tag"], column, r[column], value)
-			s.update(r, column, value)
-			s.h.wrote(merge.Store, r["tag"], column, r[column], value)
+			s.write(r, column, s.insideValue(merge.Store, r["tag"], column))
 		}
 	}
+}
+
+// takeOutUnder sometimes takes a row out of the slice just as the agent is about to write to it.
+func (s *slicing) takeOutUnder(writes []merge.Write) {
+	h, w := s.h, pick(s.h, writes...)
+	for _, r := range s.unlocked() {
+		if w.Old != nil && r["id"] == w.Old[0] && h.actions > 0 && h.chance(0.3) {
+			h.count("left under a write")
+			h.values++
+			column := pick(h, edited...)
+			s.write(r, column, s.outsideValue(merge.Store, r["tag"], column))
+		}
+	}
+}
+
+func (s *slicing) write(r record, column, value string) {
+	s.h.note("store: %s.%s %q -> %q", r["tag"], column, r[column], value)
+	s.update(r, column, value)
+	s.h.wrote(merge.Store, r["tag"], column, r[column], value)
 }
 
 func (s *slicing) typeOutsideKey() {
@@ -203,6 +219,7 @@ func (g guardedStore) Commit(ctx context.Context, view store.View, writes []merg
 	if len(writes) == 0 {
 		return g.Table.Commit(ctx, view, writes, record)
 	}
+	g.s.takeOutUnder(writes)
 	before, left := g.s.outsideRows(), 0
 	err := g.Table.Commit(ctx, view, writes, func(outcomes []merge.Outcome) store.Ledger {
 		for i, outcome := range outcomes {
