@@ -144,6 +144,12 @@ func (s *slicing) checkUnseen(where string, text []byte) {
 // end checks that the tab has the slice's rows, and others only if they are held. Then all rows enter it, to be judged as ever.
 func (s *slicing) end(stepper *agent.Stepper) {
 	h := s.h
+	// While a key is repeated, a missing row at its place is left undecided.
+	for _, r := range h.sheetRecords() {
+		if r.cells["id"] == "-1" {
+			h.set(fmt.Sprint("A", r.number+1), make(row, len(h.sheet.Values(h.title)[0]))...)
+		}
+	}
 	h.finish(stepper)
 	var shown, inside []string
 	for _, r := range h.sheetRecords() {
@@ -168,13 +174,10 @@ func (s *slicing) end(stepper *agent.Stepper) {
 	h.finish(stepper)
 }
 
-// tidySheet has a person do away with all that keeps a row held.
+// tidySheet has a person replace each value that keeps a row out.
 func (s *slicing) tidySheet() {
 	h := s.h
 	for _, r := range h.sheetRecords() {
-		if r.cells["id"] == "-1" {
-			h.set(fmt.Sprint("A", r.number+1), make(row, len(h.sheet.Values(h.title)[0]))...)
-		}
 		for _, column := range edited {
 			if old := r.cells[column]; strings.Contains(old, "!") {
 				value := s.insideValue(merge.Sheet, r.cells["tag"], column)
