@@ -23,7 +23,7 @@ func (l *live) timeChange(apply change, p *pair, id int, look time.Duration) (ti
 
 func (l *live) updateRow(p *pair, id int) (func() (bool, error), error) {
 	value := l.newValue()
-	_, err := l.db.Exec("UPDATE "+p.table+" SET quantity = ? WHERE id = ?", value, id)
+	_, err := l.db.Exec("UPDATE "+p.table+" SET quantity = ? WHERE id = ?", value, p.id(id))
 	return p.shows(id, value), err
 }
 
@@ -34,7 +34,7 @@ func (p *pair) shows(id, quantity int) func() (bool, error) {
 func (l *live) editCell(p *pair, id int) (func() (bool, error), error) {
 	value := l.newValue()
 	_, err := l.act(p, typing(id, quantityColumn, value))
-	return l.tableHas(p, 1, "id = ? AND quantity = ?", id, value), err
+	return l.tableHas(p, 1, "id = ? AND quantity = ?", p.id(id), value), err
 }
 
 func (l *live) tableHas(p *pair, rows int, condition string, args ...any) func() (bool, error) {

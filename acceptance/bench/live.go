@@ -40,6 +40,8 @@ type liveCase struct {
 	quota bool
 	// baseline has a plain loop in place of the agent.
 	baseline bool
+	// where is the setting of that name.
+	where string
 }
 
 // pair is a tab and the table that it is synced with.
@@ -48,7 +50,12 @@ type pair struct {
 	title, table string
 	// tab is known once the tab has been filled.
 	tab int
+	// stride is the distance between the ids of its rows, if that is more than 1.
+	stride int
 }
+
+// id returns that of the row with an index in the tab.
+func (p *pair) id(row int) int { return row * max(1, p.stride) }
 
 // live is a running agent, between stores and tabs that are in step. The
 // sandbox is in this process, so that looking at a cell costs no quota and next to no time.
@@ -181,7 +188,7 @@ func (b *bench) syncTables(l *live, address string) error {
 	dsn := fmt.Sprintf("%[1]s@tcp(%[2]s)/%[1]s", l.database, address)
 	var entries []string
 	for _, p := range l.pairs {
-		store := fmt.Sprintf("%s, triggers: %t", mysqlTableKey(dsn, p.table), l.triggers)
+		store := fmt.Sprintf("%s, triggers: %t", mysqlTableKey(dsn, p.table, l.where), l.triggers)
 		entries = append(entries, syncEntry(p.sheet.ID, p.title, store))
 	}
 	if err := b.startSyncs(l, entries...); err != nil {
@@ -222,7 +229,7 @@ func (b *bench) startSyncs(l *live, entries ...string) error {
 		err := l.await("the first sync of "+p.title, 100*time.Millisecond, func() (bool, error) {
 			tab, exists := p.sheet.Tab(p.title)
 			p.tab = tab.ID
-			return exists && p.number(l.rows, idColumn) == l.rows, nil
+			return exists && p.number(l.rows, idColumn) == p.id(l.rows), nil
 		})
 		if err != nil {
 			return err

@@ -52,6 +52,7 @@ var groups = []group{
 	{"realtime", benchRealtime, delayHeader, 1},
 	{"load", benchLoad, loadHeader, 1},
 	{"sync-bulk", benchSyncBulk, bulkHeader, 1},
+	{"slice", benchSlice, sliceHeader, 1},
 	{"quota", benchQuota, "At Google's quota, with modelled latency.", 1},
 }
 
@@ -69,7 +70,7 @@ func main() {
 	flag.IntVar(&f.edits, "edits", 200, "single edits each way in realtime and pod; larger pods get fewer")
 	flag.IntVar(&f.rows, "rows", 0, "the one size of table for realtime, in place of 1,000 and 100,000, and for quota, in place of 60")
 	flag.IntVar(&f.triples, "triples", 0, "the one size of resource for pod, in place of 1,000, 10,000 and 100,000")
-	flag.DurationVar(&f.duration, "duration", 2*time.Minute, "how long load writes, and the busy cases of quota edit")
+	flag.DurationVar(&f.duration, "duration", 2*time.Minute, "how long load writes, and slice and the busy cases of quota edit")
 	flag.BoolVar(&f.showLog, "log", false, "show the log of a running agent")
 	var names []string
 	for _, g := range groups {

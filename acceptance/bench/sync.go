@@ -105,10 +105,13 @@ func emptyDatabase(server *mysqld.Server) (*sql.DB, error) {
 	return sql.Open("mysql", server.DSN("bench?interpolateParams=true&multiStatements=true"))
 }
 
-func mysqlKey(dsn string) string { return mysqlTableKey(dsn, ordersTable) }
+func mysqlKey(dsn string) string { return mysqlTableKey(dsn, ordersTable, "") }
 
-func mysqlTableKey(dsn, table string) string {
-	return fmt.Sprintf("mysql: {dsn: %q, table: %s}", dsn, table)
+func mysqlTableKey(dsn, table, where string) string {
+	if where != "" {
+		where = fmt.Sprintf(", where: %q", where)
+	}
+	return fmt.Sprintf("mysql: {dsn: %q, table: %s%s}", dsn, table, where)
 }
 
 // syncEntry binds a tab to a store, given its key.

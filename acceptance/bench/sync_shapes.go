@@ -142,7 +142,7 @@ func (b *bench) syncThereAndBack(server *mysqld.Server, shape syncShape) (both [
 		for n := range shape.tables {
 			syncs = append(
 				syncs,
-				syncEntry(google.spreadsheet, fmt.Sprint("Tab ", n), mysqlTableKey(server.DSN("bench"), fmt.Sprint(prefix, n))),
+				syncEntry(google.spreadsheet, fmt.Sprint("Tab ", n), mysqlTableKey(server.DSN("bench"), fmt.Sprint(prefix, n), "")),
 			)
 		}
 		config, err := b.writeSyncs("requests_per_minute: 1000000", syncs...)
