@@ -47,6 +47,8 @@ type Config struct {
 	instance string
 	// databases has one for each DSN.
 	databases map[string]*mysqlstore.Database
+	// records has the place of each database's.
+	records map[store.Database]placedRecords
 	// solids has what each Solid sync was made of.
 	solids map[store.Database]solidSync
 	// secrets are those that no other field holds.
@@ -76,6 +78,7 @@ func Load(path string, lookUp func(name string) (string, bool)) (*Config, error)
 		parseCredentials: parseCredentials,
 		ownCredentials:   map[int]string{},
 		databases:        map[string]*mysqlstore.Database{},
+		records:          map[store.Database]placedRecords{},
 		solids:           map[store.Database]solidSync{},
 	}
 	c.credentialsPath = c.beside(defaultCredentials)

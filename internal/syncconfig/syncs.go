@@ -124,13 +124,18 @@ func (c *Config) readSync(entry value) (agent.Settings, error) {
 }
 
 func (c *Config) readMySQL(entry value, s *syncEntry) error {
+	var records value
 	err := s.mysql.Fields(
 		yamlfile.Required("dsn", yamlfile.Into(&s.Database, c.database)),
 		yamlfile.Optional("table", yamlfile.Into(&s.Table, value.Word)),
+		yamlfile.Optional("records", yamlfile.Keep(&records)),
 		yamlfile.Optional("where", yamlfile.Into(&s.Selection.Where, setting)),
 	)
 	if selecting, selects := s.Selection.First(); err == nil && selects && s.Table == "" {
 		err = selecting.Refusef("is for a table that exists; add its name under mysql, as table: NAME")
+	}
+	if err == nil {
+		err = c.placeRecords(s.mysql, records, s.Database)
 	}
 	if err == nil && s.Tab == "" && (s.Table != "" || len(s.Key)+len(s.Columns) > 0) {
 		err = entry.Failf("has no tab, so it stands for every visible tab and cannot have table, key or columns; add tab: NAME")
