@@ -64,6 +64,8 @@ type Traits struct {
 	MostWrites int
 	// Queried is set if the config's query names each column, so that all are chosen.
 	Queried bool
+	// Ordered is set if the tab is to keep all its rows in the order of Read.
+	Ordered bool
 	// KeyAdvice, if it is set, tells a person how to make some columns a key of a table. Without columns, the key is a new one.
 	KeyAdvice func(table string, columns []string) string
 }
