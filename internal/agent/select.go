@@ -36,7 +36,7 @@ func sharesTable(entry Settings, entries []Settings) bool {
 	return slices.ContainsFunc(entries, func(other Settings) bool {
 		ours, theirs := entry.Database.Traits(), other.Database.Traits()
 		sameTable := other.NamedTable() == entry.NamedTable() && theirs.Name == ours.Name && theirs.Address == ours.Address
-		return sameTable && tabName(other.Spreadsheet, other.Tab) != tabName(entry.Spreadsheet, entry.Tab)
+		return sameTable && !other.Report && tabName(other.Spreadsheet, other.Tab) != tabName(entry.Spreadsheet, entry.Tab)
 	})
 }
 

@@ -52,6 +52,9 @@ func (a *Agent) Undo(ctx context.Context, table string, span history.Span, confi
 		return nil, errors.New("an undo is about one sync; name it with --table")
 	}
 	t := tables[0]
+	if t.entry.Report {
+		return nil, fmt.Errorf("tab %q has direction: to_sheet, under which nothing is written to its store, not even by an undo", t.entry.Tab)
+	}
 	key, err := t.savedKey(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", t.entry.Database.Traits().Table, t.Table, err)

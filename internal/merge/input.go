@@ -39,6 +39,8 @@ type SheetRow struct {
 	Placeholder bool
 	// StatusTaken is set if the status cell holds a person's text, which must stay. Status is then empty.
 	StatusTaken bool
+	// Annotated is set, for a row of a report that the base lacks, if people have entered something in their own columns.
+	Annotated bool
 	// Values is nil for a row that has only a status.
 	Values Row
 	// Marks is nil if all cells are Typed.
@@ -94,6 +96,11 @@ type Input struct {
 	FirstFill bool
 	// StoreWinsFirstSync is set if the store wins the first sync, until the sheet shows the store's rows.
 	StoreWinsFirstSync bool
+	// Report is set if the store takes no write, so that nothing is an accident. Top is then the first row under the header,
+	// and IsVacant reports whether a record could be written into a row.
+	Report   bool
+	Top      int
+	IsVacant func(number int) bool
 	// Rewound is set if the store and the base are from an earlier time than the tab.
 	Rewound bool
 	// Halted has the findings of the halt that stands, if any.

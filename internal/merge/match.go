@@ -63,13 +63,16 @@ func (p *planner) matchKeys() {
 		if stored, isAlias := aliases[key]; isAlias {
 			key = stored
 		}
-		if p.StoreWinsFirstSync && p.rowsWithKey.At(key) > 0 {
+		if p.StoreWinsFirstSync && !p.Report && p.rowsWithKey.At(key) > 0 {
 			key = ""
 		}
 		p.keys[i] = key
 		if key != "" {
 			p.rowsWithKey.Set(key, p.rowsWithKey.At(key)+1)
 		}
+	}
+	if p.Report {
+		p.disownRepeats()
 	}
 	missing := map[string]bool{}
 	for key, known := range p.InScope {
@@ -138,7 +141,7 @@ func (p *planner) findRekeyedRows() {
 		}
 		doubtful := slices.IndexFunc(unmatchedIn[keyAbove], func(i int) bool {
 			row := &p.Sheet[i]
-			return p.formerKeys[i] == "" &&
+			return p.formerKeys[i] == "" && !p.Report &&
 				(p.rowsWithKey.At(p.keys[i]) > 1 || (row.Key == "" && (row.Fault != "" || !slices.ContainsFunc(p.Key, p.supplied))))
 		})
 		for _, key := range gone {

@@ -96,7 +96,9 @@ func planMerge(in Input) *planner {
 	}
 	p.matchKeys()
 	p.findRekeyedRows()
-	p.Accident = p.findAccident()
+	if !in.Report {
+		p.Accident = p.findAccident()
+	}
 	held := p.holdBack()
 	if gained := max(0, len(in.Sheet)-in.Base.Len()); in.FirstFill {
 		p.Fill = make([]NewRow, 0, gained)
@@ -113,16 +115,17 @@ func planMerge(in Input) *planner {
 			p.planRow(i)
 		}
 	}
+	refilled := p.refill()
 	for _, key := range p.missing {
 		if p.Store.At(key) != nil && p.rekeyed[key] == nil {
 			p.Gone = append(p.Gone, key)
 		}
-		if !held[key] {
+		if !held[key] && !refilled[key] {
 			p.planMissing(key)
 		}
 	}
 	// In a cleared tab, new rows would be put where Ctrl+Z brings the old ones back.
-	cleared := p.Accident != nil && p.rowsWithKey.Len() == 0
+	cleared := (p.Accident != nil && p.rowsWithKey.Len() == 0) || len(refilled) > 0
 	for _, key := range p.Order {
 		if p.rowsWithKey.At(key) == 0 && p.Store.At(key) != nil && p.Base.Values(key) == nil && !cleared {
 			p.Appends = append(p.Appends, key)
@@ -163,6 +166,8 @@ func (p *planner) takeBack(i int) bool {
 	row, key := &p.Sheet[i], p.formerKeys[i]
 	known := p.Base.Known(key)
 	switch {
+	case key == "" && p.mayBePeoples(i):
+		return false
 	case key == "":
 		if !p.StoreWinsFirstSync && (p.Base.Len() == 0 || p.Base.Known(p.standInKey(row)).Verdict != Reject) {
 			return false
@@ -316,7 +321,7 @@ func (p *planner) planMissing(key string) {
 	}
 	pull := Pull{Key: key}
 	switch {
-	case stored == nil, known.Verdict == Reject:
+	case stored == nil, known.Verdict == Reject, p.Report:
 	case p.changedInStore(known.Values, stored):
 		pull.Conflicts = []Conflict{{Key: key, Winner: Store, Reason: "deleted in the sheet, and edited in the store"}}
 		pull.Base.Note = "Conflict: this row was deleted here but changed in the " + p.StoreName + ", so it is back."

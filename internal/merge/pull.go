@@ -70,7 +70,8 @@ func (p *planner) pull(pull Pull) (reason string) {
 			return p.Columns[column].Header + ": " + OnlyTheStart
 		}
 	}
-	if len(pull.Conflicts) > 0 {
+	// What a report finds at its first sync is mostly its own older values.
+	if len(pull.Conflicts) > 0 && !(p.Report && p.StoreWinsFirstSync) {
 		pull.Base.Note = p.note(pull.Conflicts)
 		pull.Base.Shown = false
 	}

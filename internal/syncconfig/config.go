@@ -51,6 +51,8 @@ type Config struct {
 	records map[store.Database]placedRecords
 	// solids has what each Solid sync was made of.
 	solids map[store.Database]solidSync
+	// states has the path of each store's state file, if it has one.
+	states map[store.Database]string
 	// secrets are those that no other field holds.
 	secrets []string
 }
@@ -79,6 +81,7 @@ func Load(path string, lookUp func(name string) (string, bool)) (*Config, error)
 		ownCredentials:   map[int]string{},
 		databases:        map[string]*mysqlstore.Database{},
 		records:          map[store.Database]placedRecords{},
+		states:           map[store.Database]string{},
 		solids:           map[store.Database]solidSync{},
 	}
 	c.credentialsPath = c.beside(defaultCredentials)

@@ -24,11 +24,11 @@ func (c *Config) claimsOf(s agent.Settings) []claim {
 		clash := "are for the same table, and both for all its rows; give one of them a mysql.where, or another mysql.table"
 		claims = append(claims, claim{s.Database, s.NamedTable(), clash})
 	}
-	if solid, is := c.solids[s.Database]; is {
+	if path, has := c.states[s.Database]; has {
 		// Some file systems ignore letter case.
 		claims = append(
 			claims,
-			claim{nil, strings.ToLower(solid.StatePath), "have the same state file; give one of them another solid.state"},
+			claim{nil, strings.ToLower(path), "have the same state file; give one of them another state"},
 		)
 	}
 	return claims

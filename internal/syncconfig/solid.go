@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,8 +68,8 @@ func (c *Config) finishSolid(v value, solid solidSync, s *agent.Settings) (err e
 		return v.Failf("has a login that cannot be used: %w", err)
 	}
 	solid.Key = s.Key
-	if solid.StatePath, err = filepath.Abs(cmp.Or(solid.StatePath, c.beside(stateName(s.Spreadsheet, s.Tab)))); err != nil {
-		return v.Failf("has no place for its state: %w", err)
+	if solid.StatePath, err = c.statePath(v, solid.StatePath, s); err != nil {
+		return err
 	}
 	database, err := solidstore.New(solid.Settings)
 	switch {
@@ -83,6 +82,7 @@ func (c *Config) finishSolid(v value, solid solidSync, s *agent.Settings) (err e
 	s.Table = tableName(solid.Resources[0])
 	s.Key = nil
 	c.solids[database] = solid
+	c.states[database] = solid.StatePath
 	return nil
 }
 

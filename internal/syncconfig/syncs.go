@@ -52,6 +52,9 @@ func defaultSync() agent.Settings {
 type syncEntry struct {
 	agent.Settings
 	mysql, solid, addColumns, triggers, credentials, runOn value
+	// query and state are those under mysql.
+	query store.Setting
+	state string
 }
 
 func (s *syncEntry) fields() []yamlfile.Field {
@@ -62,6 +65,7 @@ func (s *syncEntry) fields() []yamlfile.Field {
 		yamlfile.Optional("solid", yamlfile.Keep(&s.solid)),
 		yamlfile.Optional("credentials", yamlfile.Keep(&s.credentials)),
 		yamlfile.Optional("run_on", yamlfile.Keep(&s.runOn)),
+		yamlfile.Optional("direction", yamlfile.Into(&s.Report, isToSheet)),
 		yamlfile.Optional("key", yamlfile.Into(&s.Key, value.Names)),
 		yamlfile.Optional("columns", yamlfile.Into(&s.Columns, value.Names)),
 		yamlfile.Optional("read_only", yamlfile.Into(&s.ReadOnly, value.Names)),
@@ -98,13 +102,16 @@ func (c *Config) readSync(entry value) (agent.Settings, error) {
 	if err == nil && s.runOn.Node != nil {
 		s.RunsOn, err = c.otherInstance(s.runOn)
 	}
+	if err == nil && s.Report {
+		err = checkReport(entry, &s)
+	}
 	selecting, selects := s.Selection.First()
 	switch {
 	case err != nil:
 	case isMySQL && s.solid.Node != nil:
 		err = entry.Failf("has both mysql and solid; a tab syncs with one store, so remove one of them")
-	case isMySQL && s.runOn.Node != nil:
-		err = s.runOn.Failf("is only for solid, since the instances share the MySQL syncs by themselves; remove it")
+	case isMySQL && s.runOn.Node != nil && !s.Report:
+		err = s.runOn.Failf("is only for solid and direction: to_sheet, since the instances share the other syncs by themselves; remove it")
 	case isMySQL:
 		err = c.readMySQL(entry, &s)
 	case s.solid.Node == nil:
@@ -129,8 +136,16 @@ func (c *Config) readMySQL(entry value, s *syncEntry) error {
 		yamlfile.Required("dsn", yamlfile.Into(&s.Database, c.database)),
 		yamlfile.Optional("table", yamlfile.Into(&s.Table, value.Word)),
 		yamlfile.Optional("records", yamlfile.Keep(&records)),
+		yamlfile.Optional("query", yamlfile.Into(&s.query, setting)),
 		yamlfile.Optional("where", yamlfile.Into(&s.Selection.Where, setting)),
+		yamlfile.Optional("state", yamlfile.Into(&s.state, c.path)),
 	)
+	if err == nil && s.Report {
+		return c.finishReport(entry, s)
+	}
+	if err == nil {
+		err = checkTwoWay(s)
+	}
 	if selecting, selects := s.Selection.First(); err == nil && selects && s.Table == "" {
 		err = selecting.Refusef("is for a table that exists; add its name under mysql, as table: NAME")
 	}

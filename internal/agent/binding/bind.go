@@ -218,6 +218,7 @@ func (b *binder) layOut(chosen choice) *Layout {
 		Header:    b.Tab.HeaderTexts(),
 		labels:    b.labels,
 		StatusAt:  b.statusAt,
+		Report:    b.Config.Report,
 	}
 	for _, bound := range b.Saved.Columns {
 		column := b.Schema.Columns[b.Schema.Index(bound.Name)]
@@ -225,7 +226,7 @@ func (b *binder) layOut(chosen choice) *Layout {
 			Column: column,
 			At:     bound.At,
 			Header: bound.Header,
-			OneWay: slices.Contains(chosen.oneWay, column.Name),
+			OneWay: b.Config.Report || slices.Contains(chosen.oneWay, column.Name),
 			Policy: cmp.Or(chosen.policies[column.Name], b.Config.Conflicts),
 		})
 	}

@@ -166,7 +166,7 @@ func (in *Input) newFilter(key []string) (f filter, err error) {
 	saved := &in.Saved
 	f.offered = slices.Concat(saved.Offered, saved.Names(), namesOf(saved.Former), namesOf(saved.Awaited))
 	if firstSync := saved.Offered == nil && len(saved.Columns) == 0; firstSync {
-		f.offered = store.Names(in.Schema.Columns)
+		f.offered = in.offeredAtFirst()
 	}
 	return f, nil
 }

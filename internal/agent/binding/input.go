@@ -27,6 +27,8 @@ type Config struct {
 	Lookups                []store.Lookup
 	// EveryTab is set if the config names no tab, so that an empty one is no mistake.
 	EveryTab bool
+	// Report makes every column read-only.
+	Report bool
 }
 
 // Subject is what a tab is synced with.

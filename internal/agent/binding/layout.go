@@ -25,6 +25,8 @@ type Layout struct {
 	StatusAt int
 	// Wiped is set if the tab or all its cells are gone.
 	Wiped bool
+	// Report is that of the Config.
+	Report bool
 
 	// absent are the table's columns that the tab lacks, and adding the tab's for which the table is to get one.
 	absent []store.Column

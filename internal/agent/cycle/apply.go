@@ -133,8 +133,14 @@ func (s *session) applyPushes(ctx context.Context, r *round) (Ending, error) {
 		case pushed.FollowUp:
 			ending = FollowUp
 		}
+		if sorted, err := s.keepOrder(ctx, r); sorted || err != nil {
+			return FollowUp, err
+		}
 	}
-	s.index = r.index
+	// Only a whole cycle finds the cleared rows of a report, and what has waited for them.
+	if !r.in.Report || !r.plan.Missing {
+		s.index = r.index
+	}
 	return ending, s.noteStoreHasWon(ctx)
 }
 

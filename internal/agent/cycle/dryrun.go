@@ -234,6 +234,7 @@ func (d *dryRun) showMerge(ctx context.Context, tab *grid.Tab, outcome *Outcome)
 	}
 	plan = merge.New(in)
 	d.showPushes(columns, in, plan)
+	d.showOrder(in, plan)
 	index := newIndex(tab, slices.ContainsFunc(snapshot.Rows, d.layout.Keyless))
 	index.take(tab, in, plan)
 	outcome.Held = index.heldLines(tab.Title, d.subject)

@@ -9,14 +9,18 @@ import (
 )
 
 // learnOutside asks the store which of the base's rows that it no longer shows are still there.
-func (p *planner) learnOutside(ctx context.Context, in *merge.Input) error {
+func (p *planner) learnOutside(ctx context.Context, in *merge.Input) (err error) {
 	var keys []string
 	for key, known := range in.InScope {
 		if known.Values != nil && in.Store.At(key) == nil {
 			keys = append(keys, key)
 		}
 	}
-	outside, err := store.Outside(ctx, p.table, p.layout.View(), keys)
+	// A report cannot tell a row that was deleted from one that may come back.
+	outside := keys
+	if !p.pair.Report {
+		outside, err = store.Outside(ctx, p.table, p.layout.View(), keys)
+	}
 	in.Outside = make(map[string]bool, len(outside))
 	for _, key := range outside {
 		in.Outside[key] = true

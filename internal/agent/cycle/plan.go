@@ -42,6 +42,9 @@ func (p *planner) mergeInput(tab *grid.Tab, snapshot store.Snapshot, hints []sta
 		Undone:             m.Undone,
 		Purged:             m.State.Purged,
 	}
+	if p.pair.Report {
+		p.describeReport(&in, tab)
+	}
 	in.Lasted = func(w merge.Wait) bool {
 		if w.For == merge.Draft {
 			return seen.Lasted(w, p.pair.DraftGrace)
@@ -69,6 +72,9 @@ func (p *planner) mergeInput(tab *grid.Tab, snapshot store.Snapshot, hints []sta
 
 // forbidden says why, for each thing that the sheet may not do to the table.
 func (p *planner) forbidden() map[merge.Op]string {
+	if p.pair.Report {
+		return reportForbids()
+	}
 	reasons := map[merge.Op]string{
 		merge.Insert: "this tab may not add rows",
 		merge.Update: "this tab may not change cells",

@@ -103,6 +103,9 @@ func (p *planner) load(ctx context.Context) (err error) {
 	if errors.Is(err, memory.ErrDamaged) {
 		return fmt.Errorf("%w; %s", err, p.subject.StartAfresh())
 	}
+	if err == nil && p.pair.Report && !p.memory.IsSaved {
+		p.memory.State.Stream = p.pair.reportStream()
+	}
 	return err
 }
 
@@ -199,6 +202,9 @@ func (p *planner) findTab(ctx context.Context) (*gsheets.Tab, error) {
 	was := &p.memory.State
 	named := p.pair.Tab
 	sameZone := was.Zone == p.pair.zone().String()
+	if !sameZone && p.pair.Report {
+		return p.changeZone(ctx)
+	}
 	if !sameZone && p.memory.HasRows() {
 		return nil, fault.Refusef("the tab shows times in %s, and under another time_zone they would all pass for edits; "+
 			"set it back. Or, %s", was.Zone, p.subject.StartAfresh())

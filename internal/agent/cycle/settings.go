@@ -25,6 +25,8 @@ type Settings struct {
 	Table string
 	// Selection takes effect through agent.Select.
 	Selection store.Selection
+	// Report is set for direction: to_sheet, under which the tab only shows the table.
+	Report bool
 
 	Key      []string
 	Columns  []string
@@ -70,6 +72,7 @@ func (s *Settings) bindingConfig() binding.Config {
 		Conflicts:       s.Conflicts,
 		ColumnConflicts: s.ColumnConflicts,
 		Lookups:         s.Selection.Lookups,
+		Report:          s.Report,
 		EveryTab:        s.Tab == "",
 	}
 }

@@ -69,6 +69,7 @@ type unsaved struct {
 	timeline   *timeline.Timeline
 	refusals   pull.Refusals
 	attempts   attempts
+	lastSort   lastSort
 	// hints are those that no merge has seen yet.
 	hints []status.Hint
 }

@@ -17,6 +17,10 @@ func (s *session) recoverChoices(ctx context.Context, t *table, c *column) error
 	if !slices.ContainsFunc(c.Domain.Choices, func(choice string) bool { return strings.Contains(choice, "?") }) {
 		return nil
 	}
+	if s.readOnly {
+		c.Domain = asText(c.Domain)
+		return nil
+	}
 	numbers := make([]string, len(c.Domain.Choices))
 	for i := range numbers {
 		n := uint64(i) + 1

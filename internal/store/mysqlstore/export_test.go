@@ -29,3 +29,6 @@ func BytesSent(ctx context.Context, table store.Table) (int, error) {
 	}
 	return int(number(rows[0][1])), nil
 }
+
+// LimitTime replaces the time limit of a report.
+func LimitTime(report store.Source, limit time.Duration) { report.(*source).timeLimit = limit }

@@ -59,6 +59,7 @@ func (r *source) connect(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.readOnly = true
 	limit := fmt.Sprintf("max_execution_time = %d", r.timeLimit.Milliseconds())
 	if s.mariaDB {
 		limit = fmt.Sprintf("max_statement_time = %f", r.timeLimit.Seconds())
@@ -123,9 +124,13 @@ func (t reportedTable) isIndexed(ctx context.Context) (bool, error) {
 	if err != nil || len(engines) == 0 || !strings.EqualFold(engines[0][0], "InnoDB") {
 		return false, err
 	}
+	// With rights on single columns, the account may not see the table's own key.
+	if err := t.refresh(ctx); err != nil || t.table == nil || !slices.ContainsFunc(t.table.uniques, index.identifies) {
+		return false, err
+	}
 	schema, err := t.Describe(ctx)
 	if err != nil || t.source.Key == nil {
-		return len(schema.Keys) > 0, err
+		return true, err
 	}
 	key, err := t.source.keyAmong(store.Names(schema.Columns))
 	return slices.ContainsFunc(schema.Keys, func(unique []string) bool {
@@ -150,22 +155,29 @@ func (t reportedTable) Describe(ctx context.Context) (store.Schema, error) {
 // runTable selects all rows of a view, or of a table that checksums do not serve.
 func (r *source) runTable(ctx context.Context) (*result, error) {
 	return r.inSession(ctx, r.Table, func(ctx context.Context, s *session) (*result, error) {
-		table := r.tableIn(s)
+		opened := r.tableIn(s)
+		quoted := quoteName(opened.name)
 		var kinds, facts [][]string
-		err := s.query(ctx, "SELECT table_type FROM information_schema.tables"+aboutTable(table.name)+"; "+selectColumns(table.name),
+		err := s.query(ctx, "SELECT table_type FROM information_schema.tables"+aboutTable(opened.name)+"; "+selectColumns(opened.name),
 			collect(&kinds), collect(&facts))
 		if err != nil {
 			return nil, err
 		}
-		if len(kinds) == 0 || len(facts) == 0 {
+		if len(kinds) == 0 {
 			return nil, r.noSuchTable()
 		}
 		rows, err := r.newTableResult(facts)
 		if err != nil {
 			return nil, err
 		}
-		statement := "SELECT " + joinMap(rows.columns, ",", func(c *column) string { return c.shown(c.quoted) }) + " FROM " + quoteName(table.name)
-		//WHERE
+		statement := "SELECT " + joinMap(rows.columns, ",", func(c *column) string { return c.shown(c.quoted) }) + " FROM " + quoted
+		if r.Selection.Where.Text != "" {
+			condition, err := opened.checkWhere(ctx, &table{quoted: quoted}, r.Selection.Where)
+			if err != nil {
+				return nil, err
+			}
+			statement += " WHERE " + condition
+		}
 		// A view may have an order of its own.
 		if kinds[0][0] != "VIEW" {
 			statement += " ORDER BY " + joinMap(rows.key, ",", func(at int) string { return fmt.Sprint(at + 1) })
@@ -179,7 +191,7 @@ func (r *source) newTableResult(facts [][]string) (*result, error) {
 	var primary []int
 	for _, fact := range facts {
 		c := newColumn(fact, "")
-		if c.invisible && !c.primary {
+		if c.unreadable || (c.invisible && !c.primary) {
 			continue
 		}
 		// The server's description of the choices may be garbled, and nothing is checked against them.
@@ -190,6 +202,8 @@ func (r *source) newTableResult(facts [][]string) (*result, error) {
 		columns = append(columns, c)
 	}
 	switch {
+	case columns == nil:
+		return nil, r.noSuchTable()
 	case r.Key != nil:
 		return r.newResult(columns)
 	case primary == nil:

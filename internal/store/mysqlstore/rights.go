@@ -38,7 +38,9 @@ func (s *openTable) readRights(ctx context.Context) (rights, error) {
 		return rights{}, err
 	}
 	// The server checks the rights for a statement as it prepares it.
-	err = s.exec(ctx, "PREPARE sheetsync FROM "+quoteText("DELETE FROM "+quoteName(s.name))+"; DEALLOCATE PREPARE sheetsync")
+	if !s.readOnly {
+		err = s.exec(ctx, "PREPARE sheetsync FROM "+quoteText("DELETE FROM "+quoteName(s.name))+"; DEALLOCATE PREPARE sheetsync")
+	}
 	if serverError(err).Number == 0 && err != nil {
 		return rights{}, err
 	}

@@ -59,6 +59,8 @@ type session struct {
 	// home is where our tables are.
 	home    home
 	mariaDB bool
+	// readOnly is set for a report's, which does not even try what it could write.
+	readOnly bool
 	// foldsNames is set if the server ignores case in the names of tables.
 	foldsNames bool
 	maxPacket  int

@@ -49,6 +49,7 @@ func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layou
 		filled := hasKeyCell || grid.HasEntries(cells, own)
 		if filled {
 			p.parseRow(&row, cells)
+			row.Annotated = layout.Report && base.Values(row.Key) == nil && isAnnotated(cells, own, layout.StatusAt)
 		}
 		switch {
 		// A record that the table has stays one, however it is edited.
@@ -72,6 +73,16 @@ func (r *Reader) Parse(ctx context.Context, tab *grid.Tab, layout *binding.Layou
 		}
 	}
 	return p.resolveTyped(ctx, tab)
+}
+
+// isAnnotated reports whether a row has an entry of people's, outside our columns.
+func isAnnotated(cells sheetcell.Row, own []int, statusAt int) bool {
+	for at, cell := range cells {
+		if grid.IsEntry(cell) && !slices.Contains(own, at) && (at != statusAt || grid.IsPeoples(cell)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Reader) tellOfTotals(row int) {
@@ -98,7 +109,7 @@ func mergeColumns(tab *grid.Tab, layout *binding.Layout) (columns []merge.Column
 		}
 	}
 	for column, c := range layout.Columns {
-		computed := 2*formulas[c.At] > records || tab.Spills(c.At)
+		computed := (2*formulas[c.At] > records && !layout.Report) || tab.Spills(c.At)
 		columns = append(columns, merge.Column{
 			Name:      c.Name,
 			Header:    c.Header,
@@ -180,6 +191,10 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 	c := &p.layout.Columns[column]
 	cell, isKey := cells.At(c.At), slices.Contains(p.layout.Key, column)
 	oneWay := c.IsLocked() && !isKey
+	// A report replaces a formula as it does any other edit.
+	if p.layout.Report && !cell.Spilled {
+		cell.Formula = false
+	}
 	value, err := c.Domain.Parse(cell)
 	switch {
 	case cell.IsError():
