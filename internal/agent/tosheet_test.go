@@ -3,6 +3,7 @@ package agent_test
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,7 +27,7 @@ const (
 func (w *world) report(query string) (state string) {
 	database, err := mysqlstore.New(w.dsn)
 	w.must(err)
-	report := mysqlstore.Report{Table: store.Setting{Text: "orders"}}
+	report := mysqlstore.Report{Table: store.Setting{Text: "orders"}, Selection: w.sync.Selection}
 	if query != "" {
 		report = mysqlstore.Report{Query: store.Setting{Text: query, Place: "query"}, Key: []string{"id"}}
 	}
@@ -252,5 +253,55 @@ func TestARunningReportWritesOnlyWhatChanged(t *testing.T) {
 		w.finish(stepper)
 		w.same("the tab", w.lines("id"), w.query("SELECT id FROM orders ORDER BY qty DESC"))
 		w.same("the values sent, of which two are for the sort", sent, 3)
+	})
+}
+
+func TestAReportWithALookup(t *testing.T) {
+	serverStory(t, func(w *world) {
+		w.exec(`CREATE TABLE shops (id INT PRIMARY KEY, name TEXT); INSERT INTO shops VALUES (1, 'North'), (2, 'South');
+			CREATE TABLE orders (id INT PRIMARY KEY, shop INT, FOREIGN KEY (shop) REFERENCES shops (id)); INSERT INTO orders VALUES (7, 1), (8, 2)`)
+		w.sync.Selection.Lookups = []store.Lookup{{Column: "shop", Name: store.Setting{Text: "name"}}}
+		w.report("")
+		w.settle()
+		w.sheet.Set(tab, "B2", []row{{"South"}, {"Nowhere"}})
+		w.exec("UPDATE shops SET name = 'Arctic' WHERE id = 1")
+		w.settle()
+		w.same("the tab", w.lines("id", "shop"), []string{"7 Arctic", "8 South"})
+		w.same("the table", w.query("SELECT * FROM orders"), []string{"7 1", "8 2"})
+	})
+}
+
+// People sort and type between any two calls, while rows come, go and change places.
+func TestAReportKeepsNotesWithTheirRowsInARace(t *testing.T) {
+	serverStory(t, func(w *world) {
+		w.notedReport()
+		w.exec("RENAME TABLE orders TO stock; ALTER TABLE stock ADD shown BOOL DEFAULT TRUE; CREATE VIEW orders AS SELECT * FROM stock WHERE shown")
+		const seed = 1
+		random := rand.New(rand.NewPCG(seed, 0))
+		w.server.Intercept(func(sandbox.Call) sandbox.Fault {
+			switch random.IntN(12) {
+			case 0:
+				w.sheet.Sort(tab, random.IntN(3), random.IntN(2) == 0)
+			case 1:
+				if rows := len(w.sheet.Values(tab)); rows > 1 {
+					w.set(fmt.Sprint("B", 2+random.IntN(rows-1)), "typed")
+				}
+			}
+			return sandbox.NoFault
+		})
+		stepper := w.stepper(0)
+		for range 60 {
+			w.exec("UPDATE stock SET qty = ?, shown = ? WHERE id = ?", random.IntN(99), random.IntN(3) > 0, 1+random.IntN(4))
+			time.Sleep(4 * time.Second)
+			stepper.Step(w.Context())
+			if random.IntN(10) == 0 {
+				stepper.Kill()
+			}
+		}
+		w.server.Intercept(nil)
+		stepper.End()
+		w.exec("UPDATE stock SET shown = TRUE")
+		w.settle()
+		w.shows(w.query("SELECT id, item, qty, CONCAT('n', id) FROM orders ORDER BY qty DESC, id")...)
 	})
 }

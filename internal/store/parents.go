@@ -9,7 +9,7 @@ type Referring interface {
 }
 
 // ParentsIn is the method of Referring, for any table.
-func ParentsIn(ctx context.Context, table Table, lookup Lookup) (Parents, error) {
+func ParentsIn(ctx context.Context, table Reader, lookup Lookup) (Parents, error) {
 	if referring, is := table.(Referring); is {
 		return referring.Parents(ctx, lookup)
 	}

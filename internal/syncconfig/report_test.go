@@ -44,6 +44,7 @@ func TestBadSettingsOfAReport(t *testing.T) {
 		{report + "    triggers: true\n" + under("table: t"), "triggers has no use"},
 		{report + "    add_columns: true\n" + under("table: t"), "add_columns has no use"},
 		{report + "    soft_delete: gone\n" + under("table: t"), "as where: deleted_at IS NULL"},
+		{report + under("table: t, records: other"), "records has no use"},
 		{report + "    allow: [update]\n    solid: {resources: 'https://pod.test/a', query: 'SELECT * {?s ?p ?o}'}\n", "allow has no use"},
 		{
 			report + under("table: t, state: f") + "  - spreadsheet: abc\n    tab: U\n    direction: to_sheet\n" + under("table: t, state: f"),

@@ -121,6 +121,11 @@ func (t *openTable) ReadKeys(ctx context.Context, view store.View, keys []string
 	return t.reader.ReadKeys(ctx, view, keys)
 }
 
+// Parents implements store.Referring.
+func (t *openTable) Parents(ctx context.Context, lookup store.Lookup) (store.Parents, error) {
+	return store.ParentsIn(ctx, t.reader, lookup)
+}
+
 func (t *openTable) Commit(_ context.Context, _ store.View, writes []merge.Write, record func([]merge.Outcome) store.Ledger) error {
 	if len(writes) > 0 {
 		return onlyRead
