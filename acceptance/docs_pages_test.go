@@ -114,6 +114,17 @@ var stories = map[string]func(*reader){
 		r.env = []string{"WEBHOOK_SECRET=a-secret-for-the-webhook"}
 		r.checkGoCode(`"net/http"; "github.com/sheetsync/sheetsync/internal/sandbox"`, r.upTo("server := ").text+"_ = client")
 	},
+	"docs/slices.md": func(r *reader) {
+		r.haveKey("credentials.json")
+		r.haveMySQL()
+		r.followAll()
+		r.await("the tab", func() bool { return slices.Equal(r.filledRows("Open orders", "item"), []string{"Copper kettle"}) })
+		r.same("the header", r.sheet.Values("Open orders")[0], []any{"id", "item", "state", "_status"})
+		r.sheet.Set("Open orders", "B2", [][]any{{"Tin kettle"}, {"Oil can"}})
+		r.await("the edits", func() bool {
+			return slices.Equal(r.mysql.query("SELECT item FROM orders ORDER BY id"), []string{"Tin kettle", "Storm lantern", "Oil can"})
+		})
+	},
 	"docs/solid-switching.md": func(r *reader) {
 		solid := solidtest.Shared(r.T)
 		owner := solid.Pod(r.T)

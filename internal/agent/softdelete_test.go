@@ -69,3 +69,28 @@ func TestSoftDeleteTakesOverAColumnThatWasShown(t *testing.T) {
 		w.same("the table", w.query("SELECT item, gone FROM orders"), []string{"rye 0", "bun 1"})
 	})
 }
+
+func TestSliceWithLeastRights(t *testing.T) {
+	serverStory(t, func(w *world) {
+		w.exec(`CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, item VARCHAR(20), state CHAR(4) DEFAULT 'open', cost INT, gone DATETIME);
+			INSERT INTO orders (item, state) VALUES ('rye', 'open'), ('caviar', 'sent'), ('tea', 'open'), ('bun', 'open')`)
+		w.leastRights("slice", "SELECT (id, item, state, gone), INSERT (id, item, state), UPDATE (item, state, gone) ON orders")
+		w.where("cost > 0")
+		w.fails("sync.yaml:7: where reads what the MySQL account may not", "grant it SELECT")
+		w.where("state = 'open'")
+		w.softDelete("gone")
+		w.settle()
+		w.set("C2", "sent")
+		w.set("B5", "jam")
+		takeBack := w.deleteRows(2, 1)
+		w.settle()
+		const rows = "SELECT item, state, gone IS NULL FROM orders ORDER BY id"
+		w.same("the table", w.query(rows), []string{"rye sent 1", "caviar sent 1", "tea open 0", "bun open 1", "jam open 1"})
+		takeBack()
+		w.settle()
+		w.same("what an undo skips", w.undo(time.Time{}), []string(nil))
+		w.settle()
+		w.same("the table", w.query(rows), []string{"rye open 1", "caviar sent 1", "tea open 1", "bun open 1", "jam open 0"})
+		w.items("bun", "tea", "rye")
+	})
+}
