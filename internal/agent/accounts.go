@@ -8,7 +8,6 @@ import (
 	"github.com/sheetsync/sheetsync/internal/agent/cluster"
 	"github.com/sheetsync/sheetsync/internal/agent/schedule"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
-	"github.com/sheetsync/sheetsync/internal/store"
 )
 
 // accounts are the ways to Google of an agent's syncs.
@@ -77,7 +76,7 @@ func (all *accounts) share(entries []Settings, instances int) {
 				continue
 			}
 			runOn[entry.RunsOn] = true
-			if _, isPlaced := entry.Database.(store.Coordinator); isPlaced {
+			if isPlaced(entry) {
 				placed[entry.Spreadsheet] = true
 			} else {
 				most++

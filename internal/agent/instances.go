@@ -15,9 +15,9 @@ import (
 	"github.com/sheetsync/sheetsync/internal/wait"
 )
 
-// isPlaced reports whether any instance may run a pair, so that package cluster decides which.
-func isPlaced(pair *cycle.Pair) bool {
-	_, coordinates := pair.Database.(store.Coordinator)
+// isPlaced reports whether any instance may run an entry's syncs, so that package cluster decides which.
+func isPlaced(entry Settings) bool {
+	_, coordinates := entry.Database.(store.Coordinator)
 	return coordinates
 }
 
@@ -47,7 +47,7 @@ func (r *Running) newPlacement() *cluster.Placement {
 
 func (r *Running) placed() (syncs []cluster.Sync) {
 	for _, w := range r.all() {
-		if !isPlaced(w.pair) {
+		if !isPlaced(w.pair.Settings) {
 			continue
 		}
 		syncs = append(syncs, cluster.Sync{

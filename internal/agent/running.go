@@ -124,7 +124,7 @@ func (r *Running) start(ctx context.Context, w *worker) (stop func()) {
 	switch {
 	case w.pair.RunsOn != "":
 		w.standBy(fmt.Sprintf("the instance %q runs this sync", w.pair.RunsOn))
-	case !isPlaced(w.pair):
+	case !isPlaced(w.pair.Settings):
 		w.assignment.Begin()
 	}
 	r.changed()

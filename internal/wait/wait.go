@@ -16,6 +16,11 @@ func For(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// UntilBeat shortens a pause so that it ends on a full second. Those who wait for the same thing then wake together, and can share a call.
+func UntilBeat(pause time.Duration) time.Duration {
+	return time.Until(time.Now().Add(pause).Truncate(time.Second))
+}
+
 // Outlive returns a context that ends some time after its parent, for the same cause. It is for tidying up.
 func Outlive(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))

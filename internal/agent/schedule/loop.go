@@ -70,7 +70,7 @@ func (l *Loop) take(request *cycle.Request, times *timetable) Signals {
 func (l *Loop) await(ctx context.Context, times *timetable) cycle.Request {
 	if times.last.Ending == cycle.Locked {
 		// The syncs of a spreadsheet try together, so that they share the calls of a takeover.
-		_ = wait.For(ctx, time.Until(time.Now().Add(lockRetry).Truncate(lockRetry))) // Run sees the end of the context
+		_ = wait.For(ctx, wait.UntilBeat(lockRetry)) // Run sees the end of the context
 		return cycle.Request{Whole: true, Detailed: true}
 	}
 	for ctx.Err() == nil {

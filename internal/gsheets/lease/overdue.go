@@ -16,11 +16,6 @@ type Meanwhile func(context.Context) (use func())
 // lookEvery is about the least time between two looks for an overdue batch.
 const lookEvery = 4 * time.Second
 
-// untilBeat shortens a pause so that it ends on a full second. Runs that share a batch then share their looks for it too.
-func untilBeat(pause time.Duration) time.Duration {
-	return time.Until(time.Now().Add(pause).Truncate(time.Second))
-}
-
 // sendWatched sends a batch that adds some tab. Its answer may take three minutes to time out, and no second copy
 // may go before that. So once the batch is overdue, the list of tabs is watched for that tab.
 func (l *Lease) sendWatched(ctx context.Context, tab int64, load gsheets.Load, send func(context.Context) error) error {
@@ -43,7 +38,7 @@ func (l *Lease) sendWatched(ctx context.Context, tab int64, load gsheets.Load, s
 
 // watchFor returns true once a tab is there, and false once the context has ended.
 func (l *Lease) watchFor(ctx context.Context, tab int64, load gsheets.Load) bool {
-	for pause := lookEvery + load.Time(); wait.For(ctx, untilBeat(pause)) == nil; {
+	for pause := lookEvery + load.Time(); wait.For(ctx, wait.UntilBeat(pause)) == nil; {
 		began := time.Now()
 		var use func()
 		if l.Meanwhile != nil {
