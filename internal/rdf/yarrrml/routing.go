@@ -9,7 +9,7 @@ import (
 )
 
 // source stands for the tab, whatever it says. It serves only to tell one from another.
-type source struct{ access, formulation, iterator string }
+type source struct{ access, formulation, iterator, table, query string }
 
 // typed does not take the last segment of https://example.com/~ann for a type.
 var typed = regexp.MustCompile(`(?s)^(.*[^/])~([a-zA-Z]+)$`)
@@ -25,24 +25,34 @@ func cutType(v value) (access, kind string, err error) {
 
 func readSource(v value) (s source, err error) {
 	if v.IsMap() {
-		err = v.Fields(
-			yamlfile.Required("access", yamlfile.Into(&s.access, value.Word)),
-			yamlfile.Optional("referenceFormulation", yamlfile.Into(&s.formulation, value.Word)),
-			yamlfile.Optional("iterator", yamlfile.Into(&s.iterator, iterator)),
-			yamlfile.Optional("type", yamlfile.Ignore),
-			yamlfile.Optional("delimiter", yamlfile.Ignore),
-			yamlfile.Optional("encoding", yamlfile.Ignore),
-			yamlfile.Refused(
-				"query|queryFormulation|credentials|security",
-				"is not supported, since the only source is the tab; remove it",
-			),
-		)
-		return s, err
+		return readLongSource(v)
 	}
 	err = positional(v, "[access~formulation, iterator]", 1, func(v value) (err error) {
 		s.access, s.formulation, err = cutType(v)
 		return err
 	}, yamlfile.Into(&s.iterator, iterator))
+	return s, err
+}
+
+// readLongSource passes over any key that does not say which rows the source has.
+func readLongSource(v value) (s source, err error) {
+	members, err := v.Members()
+	for _, m := range members {
+		switch m.Key.Name {
+		case "access":
+			s.access = m.Value.Node.Value
+		case "referenceFormulation":
+			s.formulation = m.Value.Node.Value
+		case "table":
+			s.table = m.Value.Node.Value
+		case "query":
+			s.query = m.Value.Node.Value
+		case "iterator":
+			if s.iterator, err = iterator(m.Value); err != nil {
+				return s, err
+			}
+		}
+	}
 	return s, err
 }
 

@@ -53,6 +53,28 @@ func TestRulesHoweverTheyAreSaved(t *testing.T) {
 	}
 }
 
+func TestASourceMaySayAnything(t *testing.T) {
+	const rules = oneMapping + "    - [ex:name, $(name)]\n"
+	want, err := Parse("rules.yml", []byte(rules))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range []string{
+		"{access: db, type: mysql, table: plants}",
+		"{access: 'https://garden.test/plants', contentType: application/json, operationType: read}",
+		"{access: db, queryFormulation: sql2008, query: SELECT 1, credentials: {username: a, password: b}}",
+		"{table: plants, unheardOf: [1, {a: b}]}",
+		"{}",
+	} {
+		for _, use := range []string{"    sources: [" + source + "]", "    sources: rows\nsources: {rows: " + source + "}"} {
+			got, err := Parse("rules.yml", []byte(rules+use))
+			if diff := cmp.Diff(want, got); err != nil || diff != "" {
+				t.Errorf("%s: %v (-want +got):\n%s", use, err, diff)
+			}
+		}
+	}
+}
+
 // These are the cases in which the reference tools give something else, or that the generator leaves out.
 func TestObjects(t *testing.T) {
 	row := map[string]string{
@@ -130,7 +152,8 @@ var refusals = [][2]string{
 	{"t: {a: [x~void, turtle, gzip]}", ":1:25: this value asks for compression"},
 	{"t: {a: {access: $(x)}}", ":1:8: a is a dynamic target"},
 	{"s: {a: [x~jsonpath, '$.data[?(@.ok)]']}", ":1:21: this iterator picks some of the rows"},
-	{"s: {a: {access: db, query: SELECT 1}}", ":1:21: query is not supported"},
+	{oneMapping + "    source: [{access: db, table: a}, {access: db, table: b}]", ":6:13: source has a second source"},
+	{oneMapping + "    source: [{access: db, query: SELECT 1}, {access: db, query: SELECT 2}]", ":6:13: source has a second source"},
 	{oneMapping + "    source: [[a.json~jsonpath, $], [b.json~jsonpath, $]]", ":6:13: source has a second source"},
 	{oneMapping + "    source: rows", ":6:13: this source is not one of the sources"},
 	{oneMapping + "    graphs: ex:g", ":6:5: graphs names a graph"},
