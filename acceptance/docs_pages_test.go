@@ -152,7 +152,7 @@ var stories = map[string]func(*reader){
 		}
 	},
 	"docs/sparql.md": func(r *reader) {
-		_, err := sparql.Parse("SELECT * {\n  ?s ?p ?o\n  MINUS { ?s a ?type }\n}", "https://pod.example/")
+		_, err := sparql.Parse("SELECT * {\n  ?s ?p ?o\n  GRAPH ?g { ?s a ?type }\n}", "https://pod.example/")
 		r.wantShown(r.upTo("line 3").text, fmt.Sprintln(err))
 	},
 	"docs/sync-config.md": func(r *reader) {

@@ -66,6 +66,7 @@ const (
 	unionElement // of one branch for a nested group
 	optionalElement
 	bindElement
+	minusElement
 	filterElement
 )
 
@@ -78,11 +79,19 @@ type element struct {
 	nodes      [3]Node      // of a triple pattern
 	variables  []int        // of VALUES, or the one of BIND
 	rows       [][]rdf.Term // of VALUES
-	groups     []*group     // of UNION, or the one of OPTIONAL
+	groups     []*group     // of UNION, or the one of OPTIONAL or MINUS
 	expression *expression  // of BIND or FILTER
 }
 
 func (e *element) isJoin() bool { return e.kind <= unionElement }
+
+// collectVariables adds all that it has at any depth.
+func (e *element) collectVariables(into *variableSet) {
+	into.addAll(&e.mentioned)
+	for _, g := range e.groups {
+		into.addAll(&g.anywhere)
+	}
+}
 
 func newTriple(nodes [3]Node) *element {
 	e := &element{kind: tripleElement, nodes: nodes}
@@ -126,6 +135,12 @@ func newOptional(body *group) *element {
 	return e
 }
 
+// newMinus reads only the variables that its body shares with what stands before it.
+func newMinus(body *group, before variableSet) *element {
+	before.keepOnly(&body.inScope)
+	return &element{kind: minusElement, groups: []*group{body}, mentioned: before}
+}
+
 func newBind(value *expression, variable int) *element {
 	e := &element{kind: bindElement, expression: value, variables: []int{variable}}
 	e.inScope.add(variable)
@@ -139,9 +154,11 @@ type group struct {
 	scope
 	elements []*element
 	filters  []*element // apply to the whole group, wherever they stand
-	// private has the variables that an OPTIONAL or a BIND mentions before the group is certain to have bound them.
+	// private has the variables that an OPTIONAL, a MINUS or a BIND mentions before the group is certain to have bound them.
 	// The standard evaluates a group by itself, so these must not show a value from outside.
 	private variableSet
+	// anywhere has its variables at any depth, in scope or not.
+	anywhere variableSet
 }
 
 func (g *group) add(e *element) {
@@ -149,6 +166,7 @@ func (g *group) add(e *element) {
 		g.private.addOutside(&e.mentioned, &g.certain)
 	}
 	g.extend(&e.scope)
+	e.collectVariables(&g.anywhere)
 	g.elements = append(g.elements, e)
 }
 
@@ -161,6 +179,7 @@ func (g *group) addFilter(condition *expression) {
 	}
 	filter := &element{kind: filterElement, expression: condition}
 	condition.collectVariables(&filter.mentioned)
+	filter.collectVariables(&g.anywhere)
 	g.filters = append(g.filters, filter)
 }
 
@@ -174,5 +193,6 @@ func (g *group) addGroup(nested *group) {
 	for _, e := range nested.elements {
 		g.add(e)
 	}
+	g.anywhere.addAll(&nested.anywhere)
 	g.filters = append(g.filters, nested.filters...)
 }

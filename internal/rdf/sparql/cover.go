@@ -9,7 +9,17 @@ import (
 // Covering returns the query without its LIMIT and OFFSET, and with fewer solutions: where parts of it have nothing to do
 // with each other, their values stand side by side and are not combined in every way. Each value still appears
 // with all that it depends on, and the variables in whole keep all their combinations.
+//
+// Aggregates need every solution. So a query with groups is solved in full, and has a witness for each combination of whole in each group.
 func (q *Query) Covering(whole []int) *Query {
+	covering := *q
+	covering.offset, covering.limit = 0, unlimited
+	if q.grouping != nil {
+		wider := *q.grouping
+		wider.kept = whole
+		covering.grouping = &wider
+		return &covering
+	}
 	var outside variableSet
 	for _, variable := range whole {
 		outside.add(variable)
@@ -17,8 +27,6 @@ func (q *Query) Covering(whole []int) *Query {
 	for _, key := range q.order {
 		key.expression.collectVariables(&outside)
 	}
-	covering := *q
-	covering.offset, covering.limit = 0, unlimited
 	covering.root = covering.takeBranches(q.root, outside)
 	return &covering
 }
@@ -42,13 +50,17 @@ func (q *Query) takeBranches(g *group, outside variableSet) *group {
 		switch {
 		case i == 0 && e.kind == unionElement && len(e.groups) == 1:
 			core.add(newUnion(q.takeBranches(e.groups[0], others)))
-		case (e.kind == tripleElement || e.kind == optionalElement) && b.own != nil && !e.mentioned.meetsOutside(&others, &core.certain):
+		case e.canBranch() && b.own != nil && !e.mentioned.meetsOutside(&others, &core.certain):
 			q.branches = append(q.branches, b)
 		default:
 			core.add(e)
 		}
 	}
 	return core
+}
+
+func (e *element) canBranch() bool {
+	return e.kind == tripleElement || e.kind == optionalElement || e.kind == unionElement && len(e.groups) > 1
 }
 
 // Limited reports whether the query has a LIMIT or an OFFSET.

@@ -18,7 +18,7 @@ func TestACoveringLosesNoValue(t *testing.T) {
 		text := newGenerator(t, seed).query().text
 		q := mustParse(t, text)
 		q.offset, q.limit = 0, unlimited
-		if len(q.Variables) == 0 {
+		if len(q.Variables) == 0 || q.grouping != nil {
 			continue
 		}
 		all, err := q.Witnesses(t.Context(), graph)

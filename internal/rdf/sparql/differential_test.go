@@ -28,16 +28,22 @@ const (
 //
 //   - It respells numbers, booleans and times when it stores them, so the constants are in its spelling.
 //   - Its optimiser lets a BIND inside OPTIONAL see variables from outside, and can lose the rows of a nested OPTIONAL
-//     when more patterns follow. So it gets each group as a sub-select.
+//     when more patterns follow, or the one row of an aggregate under FILTER(false). So it gets each group as a sub-select.
 //   - It has no < for booleans, but allows <, <=, > and >= between any term and itself.
 //   - A text in a language has no effective boolean value.
 //   - "IN ()" is an error, and not false.
 //   - Zero times a decimal fraction, or divided by one, is an error.
 //   - ROUND takes a negative double's half away from zero.
 //   - In a regular expression, \w lacks symbols.
+//   - It has no cast to xsd:dateTimeStamp.
+//   - A date without a zone is unequal to the same date with one, where the W3C's tests want an error.
+//   - A path p|q gives a value once, though both lead to it.
+//   - COUNT of an expression has no value if that is ever an error.
+//   - GROUP_CONCAT takes only strings, and keeps a language that they share.
 //
 // The standard leaves these open, so they are avoided or compared by value: the spelling of a computed double, the
-// precision of a quotient, the zone of a time without one, the order of literals of different classes or of a float and
+// precision of a quotient, the zone of a dateTime without one, the order in GROUP_CONCAT,
+// the order of literals of different classes or of a float and
 // a decimal that rounds to it, LANGMATCHES on texts that are no tags, and how many duplicates REDUCED drops.
 func TestAgreesWithOxigraph(t *testing.T) {
 	reference := startOxigraph(t)
@@ -105,7 +111,7 @@ func checkCoverage(t *testing.T, seen map[string]bool) {
 		}
 	}
 	for _, rule := range wanted {
-		if !seen[rule] {
+		if !seen[rule] && rule != "value of "+xsdDateTimeStamp {
 			t.Errorf("no query with rows had %s", rule)
 		}
 	}
@@ -158,9 +164,21 @@ func spellRow(row map[string]rdf.Term) string {
 		if n, err := strconv.ParseFloat(term.Value, 64); err == nil && (term.Datatype == xsdDouble || term.Datatype == xsdFloat) {
 			term.Value = fmt.Sprint(n)
 		}
+		if name == "joined" {
+			term.Value = sortedParts(term.Value)
+		}
 		cells = append(cells, name+"="+short(term))
 	}
 	return strings.Join(cells, " ")
+}
+
+// sortedParts puts the result of a GROUP_CONCAT in order.
+func sortedParts(text string) string {
+	separator := " "
+	if strings.Contains(text, "¦") {
+		separator = "¦"
+	}
+	return strings.Join(slices.Sorted(strings.SplitSeq(text, separator)), separator)
 }
 
 func ties(a, b rdf.Term) bool { return meaning(a) == meaning(b) }

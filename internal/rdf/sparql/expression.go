@@ -8,6 +8,7 @@ type expression struct {
 	name      string // a symbol, a keyword in upper case, or the IRI of a cast
 	function  *function
 	arguments []*expression
+	existence *existence // of EXISTS
 }
 
 // function has one of apply and control.
@@ -24,6 +25,9 @@ func (e *expression) isVariable() bool { return e.function == nil && !e.Term.Bou
 func (e *expression) collectVariables(into *variableSet) {
 	if e.isVariable() {
 		into.add(e.Variable)
+	}
+	if e.existence != nil {
+		into.addAll(&e.existence.body.anywhere)
 	}
 	for _, argument := range e.arguments {
 		argument.collectVariables(into)
@@ -62,8 +66,7 @@ func (r *run) evaluate(e *expression) rdf.Term {
 // spendOn counts the work of reading an argument.
 func (r *run) spendOn(argument rdf.Term) bool {
 	steps := 8
-	switch argument.Datatype {
-	case xsdDate, xsdDateTime, xsdDecimal:
+	if _, isMoment := momentTypes[argument.Datatype]; isMoment || argument.Datatype == xsdDecimal {
 		steps = 32
 	}
 	return r.spend(steps + len(argument.Value)/32)

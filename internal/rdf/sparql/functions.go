@@ -58,11 +58,11 @@ var functions = map[string]*function{
 	"CEIL":  numeric(ceiling),
 	"FLOOR": numeric(floor),
 
-	"YEAR":    datePart(time.Time.Year),
-	"MONTH":   datePart(func(t time.Time) int { return int(t.Month()) }),
-	"DAY":     datePart(time.Time.Day),
-	"HOURS":   timePart(time.Time.Hour),
-	"MINUTES": timePart(time.Time.Minute),
+	"YEAR":    partOfMoment(yearPart, time.Time.Year),
+	"MONTH":   partOfMoment(monthPart, func(t time.Time) int { return int(t.Month()) }),
+	"DAY":     partOfMoment(dayPart, time.Time.Day),
+	"HOURS":   partOfMoment(clockPart, time.Time.Hour),
+	"MINUTES": partOfMoment(clockPart, time.Time.Minute),
 	"SECONDS": unary(seconds),
 
 	rdf.XSDString: unary(castToString),
@@ -70,6 +70,16 @@ var functions = map[string]*function{
 	xsdInteger:    castToNumber(integerRank),
 	xsdDecimal:    castToNumber(decimalRank),
 	xsdDouble:     castToNumber(doubleRank),
+
+	xsdDateTime:      castToMoment(xsdDateTime),
+	xsdDateTimeStamp: castToMoment(xsdDateTimeStamp),
+	xsdDate:          castToMoment(xsdDate),
+	xsdTime:          castToMoment(xsdTime),
+	xsdYearMonth:     castToMoment(xsdYearMonth),
+	xsdYear:          castToMoment(xsdYear),
+	xsdMonthDay:      castToMoment(xsdMonthDay),
+	xsdMonth:         castToMoment(xsdMonth),
+	xsdDay:           castToMoment(xsdDay),
 }
 
 func isBound(r *run, arguments []*expression) rdf.Term {
@@ -129,23 +139,23 @@ func castToString(t rdf.Term) rdf.Term {
 	return when(t.Bound(), newPlain(t.Value))
 }
 
-// castSource returns the value to cast to a datatype. A string is read as that type, without the blanks around it.
-func castSource(t rdf.Term, datatype string) value {
+// castSource returns the term to cast to a datatype. A string is read as that type, without the blanks around it.
+func castSource(t rdf.Term, datatype string) rdf.Term {
 	if isPlain(t) {
 		t = rdf.NewLiteral(strings.Trim(t.Value, " \t\r\n"), datatype)
 	}
-	return valueOf(t)
+	return t
 }
 
 func castToBoolean(t rdf.Term) rdf.Term {
-	v := castSource(t, xsdBoolean)
+	v := valueOf(castSource(t, xsdBoolean))
 	holds, _ := truth(v.term)
 	return when(v.class == booleanClass || v.class == numberClass, newBoolean(holds))
 }
 
 func castToNumber(rank numberRank) *function {
 	return unary(func(t rdf.Term) rdf.Term {
-		v := castSource(t, rankTypes[rank])
+		v := valueOf(castSource(t, rankTypes[rank]))
 		if v.class == booleanClass {
 			v = valueOf(newInteger(int(v.size)))
 		}

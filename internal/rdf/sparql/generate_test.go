@@ -98,7 +98,7 @@ func (g *generator) group(size int) string {
 		case strings.HasPrefix(clause, "FILTER"):
 			filter := g.expand(clause, 1) + " "
 			text, filters = text+"‹"+filter+"›", filters+filter
-		case strings.HasPrefix(strings.ToUpper(clause), "OPTIONAL"):
+		case strings.HasPrefix(strings.ToUpper(clause), "OPTIONAL"), strings.HasPrefix(clause, "MINUS"):
 			text = subSelect(text + g.expand(clause, 1) + " ")
 		default:
 			text += g.expand(clause, 1) + " "
@@ -157,14 +157,14 @@ type generated struct {
 
 // probes take turns, so that a short run has each of them.
 var probes = func() (rules []string) {
-	for _, kind := range []byte(types) {
+	for _, kind := range []byte(types + "C") {
 		rules = append(rules, expressions[kind]...)
 	}
 	return rules
 }()
 
 // features are the choices that query makes, beside the rules.
-var features = []string{"BASE", "*", "DISTINCT", "REDUCED", "ASC", "DESC", "LIMIT", "OFFSET", "trailing VALUES"}
+var features = []string{"BASE", "*", "DISTINCT", "REDUCED", "ASC", "DESC", "LIMIT", "OFFSET", "trailing VALUES", "groups", "GROUP BY", "named key", "HAVING"}
 
 func (g *generator) sometimes(feature string, oneIn int) bool {
 	chosen := g.IntN(oneIn) == 0
@@ -174,13 +174,21 @@ func (g *generator) sometimes(feature string, oneIn int) bool {
 
 func (g *generator) query() generated {
 	var q generated
-	var start, columns, order, window, values string
+	var start, columns, groups, order, window, values string
 	g.clauses = 6
 	where := g.group(g.IntN(5))
-	if g.sometimes("trailing VALUES", 8) {
+	grouped := g.sometimes("groups", 6)
+	if !grouped && g.sometimes("trailing VALUES", 8) {
 		values = g.expand(" VALUES %V", 0)
 	}
-	if g.sometimes("*", 4) {
+	if grouped {
+		where = subSelect(where)
+		columns, groups = g.groups()
+		if g.IntN(3) == 0 {
+			order = g.orderKey("?key0", 0)
+			q.keys++
+		}
+	} else if g.sometimes("*", 4) {
 		columns = "*"
 	} else {
 		for _, name := range []string{"?n", "?m", "?t", "?u", "?b", "?w", "?d", "?r", "?s", "?q", "?x", "?y", "?p"} {
@@ -215,11 +223,33 @@ func (g *generator) query() generated {
 	if g.sometimes("OFFSET", 10) {
 		window += fmt.Sprint(" OFFSET ", g.IntN(4))
 	}
-	start += columns + " WHERE { " + where + "}" + order
+	start += columns + " WHERE { " + where + "}" + groups + order
 	q.text = notOurs.ReplaceAllString(start, "") + window + values
 	start = notTheirs.ReplaceAllString(start, "")
+	start = strings.ReplaceAll(start, longChoice, longChoiceAsUnion)
 	q.theirs, q.whole = start+window+values, start+values
 	return q
+}
+
+// groups returns the columns of a query with aggregates, and its GROUP BY and HAVING.
+func (g *generator) groups() (columns, clauses string) {
+	for _, name := range []string{"?s", "?r", "?t", "?n", "?b"} {
+		if slices.Contains(g.mentioned, name) && g.sometimes("GROUP BY", 2) {
+			columns += name + " "
+			clauses += " " + name
+		}
+	}
+	if g.sometimes("named key", 4) {
+		columns += "?kind "
+		clauses += g.expand(" (!%B AS ?kind)", 1)
+	}
+	if clauses != "" {
+		clauses = " GROUP BY" + clauses
+	}
+	if g.sometimes("HAVING", 4) {
+		clauses += g.expand(" HAVING %H", 1)
+	}
+	return columns + g.expand("(%A AS ?key0) (%A AS ?count) (%J AS ?joined)", 1), clauses
 }
 
 func (g *generator) orderKey(key string, number int) string {

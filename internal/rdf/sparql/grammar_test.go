@@ -9,6 +9,10 @@ package sparql
 //	P G F V        triple patterns, the inside of a group, a condition, the rest of a VALUES clause
 //	E              anything but a text in a language
 //	U              a new name
+//	z c            a date that is close to the others, with or without a zone, and a text that spells a date or a time
+//	C Y            a cast to a date or a time, and its argument
+//	A J H          a COUNT, a GROUP_CONCAT, and the rest of a HAVING clause
+//	I              the inside of an EXISTS
 
 const types = "NTBWDRX"
 
@@ -28,6 +32,11 @@ var constants = map[byte][]string{
 		`"1999-12-31T08:07:06.5"^^xsd:dateTime`, `"2024-02-29T20:00:09-05:30"^^xsd:dateTime`,
 	},
 	'd': {`"2024-02-29"^^xsd:date`, `"1999-12-31"^^xsd:date`, `"2010-06-15Z"^^xsd:date`, `"2010-06-15+02:00"^^xsd:date`},
+	'z': {`"2010-06-15"^^xsd:date`, `"2010-06-15Z"^^xsd:date`, `"2010-06-16+10:00"^^xsd:date`, `"2010-06-16+09:00"^^xsd:date`},
+	'c': {
+		`"2024-02-29"`, `"2023-02-29"`, `"-0044-03-15+00:00"`, `"2024-02-29T24:00:00"`, `"2024-02-29T10:00:00.50-03:30"`,
+		`"23:59:01Z"`, `"2024-02"`, `"2024"`, `"--12-31"`, `"--12"`, `"---31"`,
+	},
 	'r': {`:a`, `:b`, `<http://example.org/c>`, `<../d>`, `:e\-1`},
 	'x': {`%n`, `%t`, `%b`, `%w`, `%d`, `%r`, `"v"^^:custom`, `"w"^^:custom`},
 }
@@ -67,6 +76,9 @@ var expressions = map[byte][]string{
 		`YEAR(%D)`,
 		`MONTH(%D)`,
 		`DAY(%D)`,
+		`YEAR(xsd:gYear(%W))`,
+		`MONTH(xsd:gYearMonth(%D))`,
+		`SECONDS(xsd:time(%W))`,
 		`xsd:integer(%X)`,
 		`xsd:decimal(%X)`,
 		`xsd:double(%X)`,
@@ -128,6 +140,13 @@ var expressions = map[byte][]string{
 		`(%D = %D)`,
 		`(%D > %D)`,
 		`(%D <= %D)`,
+		`(%z < %z)`,
+		`(%z >= %z)`,
+		`COALESCE(%z = %z, false)`,
+		`(xsd:time(%W) < xsd:time(%W))`,
+		`(xsd:gYear(%D) <= xsd:gYear(%W))`,
+		`EXISTS { %P }`,
+		`NOT EXISTS { %P . %P }`,
 		`(%N IN (%N, %n, 1))`,
 		`(%X IN (%X, %x))`,
 		`(%X NOT IN (%X, %x))`,
@@ -161,6 +180,10 @@ var expressions = map[byte][]string{
 	'W': {`COALESCE(%W, %w)`},
 	'D': {`IF(%B, %D, %D)`},
 	'R': {`IRI(%R)`, `URI(CONCAT("../", ENCODE_FOR_URI(%T)))`, `IRI(STR(%R))`, `DATATYPE(%X)`, `COALESCE(%R, %r)`},
+	'C': {
+		`xsd:dateTime(%Y)`, `xsd:date(%Y)`, `xsd:time(%Y)`, `xsd:gYearMonth(%Y)`, `xsd:gYear(%Y)`, `xsd:gMonthDay(%Y)`, `xsd:gMonth(%Y)`,
+		`xsd:gDay(%Y)`,
+	},
 	'X': {`%N`, `%T`, `%B`, `%W`, `%D`, `%R`, `STRDT(%T, :custom)`},
 }
 
@@ -172,9 +195,20 @@ var patterns = map[byte][]string{
 		`%S a %O`, `%S :number %n`, `%S :text %t`, `%S :flag %b`, `%S ?p %7`, `%6 ?p %r`,
 		`%S :number %1 ; :text %2 ;`, `%S :link %O , %O`, `[ :text %2 ; a %6 ]`, `[ :link %6 ] :number %1`, `%6 :link _:%U . _:%u :text %2`,
 		`%S :link/:number %1`, `%S ^:link %O`, `%S ^(a/:link)/(:text) %2`, `%1 ^:number/^:link %6`,
+		`%S :number|:text %7`, `%7 ^(:day|(:flag|:when)) %6`, `%S :link/(:text|:day) %7`, `%7 :link|^:number %6`, longChoice,
+		`%S :text|:number %x`,
 	},
+	'Y': {`%W`, `%D`, `%c`, `%c`, `%X`, `STR(%W)`},
+	'A': {`COUNT(*)`, `COUNT(DISTINCT *)`, `COUNT(%7)`, `count(distinct %6)`, `COUNT(%1)`, `COUNT(DISTINCT COALESCE(%T, 0))`, `(COUNT(%2) + COUNT(*))`},
+	'J': {`GROUP_CONCAT(STR(%T); SEPARATOR="¦")`, `GROUP_CONCAT(DISTINCT STR(%7) ; separator = '¦')`, `GROUP_CONCAT(STR(STRLEN(%T)))`},
+	'H': {`(%A > 1)`, `(%A < 4) (%A > 0)`},
 	'E': {`%N`, `%B`, `%R`, `%D`, `STR(%X)`},
 	'F': {`(%B)`, `(%B)`, `(%E)`, `BOUND(%6)`, `(!BOUND(%1) || %B)`, `(%1 = %1)`, `(STR(%2) = STR(%7))`, `(%7 = %X)`, `sameTerm(%6, %6)`},
+	'I': {
+		`%P`, `%P . %P`, `%P FILTER %F`, `%P FILTER NOT EXISTS { %I }`, `%P FILTER EXISTS { %I }`, `{ %P } UNION { %P FILTER %F }`,
+		`%P OPTIONAL { %P } FILTER %F`, `?q :link ?r MINUS { ?q :flag true }`, `%P { %P FILTER %F }`,
+		`%P { %P OPTIONAL { %P } }`, `%P . VALUES %V`, `%P { %P BIND(%N AS ?%U) }`, `%P OPTIONAL { %P FILTER %F }`,
+	},
 	'V': {`%6 { %r %r %r }`, `%1 { %n %n UNDEF }`, `(%6 %2) { (%r %t) (UNDEF %t) (%r UNDEF) }`, `(%7) { (%x) (%x) }`, `() { () () }`},
 }
 
@@ -182,7 +216,14 @@ var patterns = map[byte][]string{
 var clauses = []string{
 	`%P .`, "%P . # a comment }\n", `OPTIONAL { %G }`, `OPTIONAL { %P } .`, `optional { %G FILTER %F }`,
 	`{ %G }`, `{ %G } UNION { %G }`, `{ %P } UNION { %P } UNION { %G }`, `FILTER %F`, `VALUES %V`, bindClause,
+	`MINUS { %G }`, `MINUS { %P }`, `FILTER EXISTS { %I }`, `FILTER NOT EXISTS { %I }`,
 }
+
+// longChoice can lead to one value in several ways, so Oxigraph gets it as a union.
+const (
+	longChoice        = `?q :link/(:text|a)|^:link/:text|a ?x`
+	longChoiceAsUnion = `{ ?q :link/:text ?x } UNION { ?q :link/a ?x } UNION { ?q ^:link/:text ?x } UNION { ?q a ?x }`
+)
 
 const bindClause = "BIND"
 

@@ -52,7 +52,7 @@ var (
 	errCells     = fmt.Errorf("%w: its solutions have too many cells; %s", ErrTooLarge, joinAdvice)
 	errSteps     = fmt.Errorf("%w: it tries too many combinations; %s", ErrTooLarge, joinAdvice)
 	errText      = fmt.Errorf(
-		"%w: it computes a text of more than %d MiB; check its CONCAT and REPLACE calls",
+		"%w: it computes a text of more than %d MiB; check its CONCAT, GROUP_CONCAT and REPLACE calls",
 		ErrTooLarge,
 		maxTextBytes>>20,
 	)

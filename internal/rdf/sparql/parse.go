@@ -20,7 +20,12 @@ type parser struct {
 	optionals    int // how many have begun
 	optional     int // the innermost one around here
 	block        int // numbers the runs of triple patterns, to each of which a blank node's label is confined
+	blocks       int // how many have begun
 	blockOf      map[string]int
+
+	summarizing  bool     // in SELECT, HAVING or ORDER BY, where an aggregate may stand
+	unaggregated []lexeme // the variables that were used there
+	testing      int      // how many EXISTS and MINUS are around here
 }
 
 // Parse reads a query. Relative IRIs are resolved against base, unless the query has a BASE. It fails with an *Error.
@@ -35,7 +40,7 @@ func Parse(text, base string) (query *Query, err error) {
 		}
 	}()
 	p := &parser{
-		lexer: lexer{text: strings.TrimPrefix(text, "\uFEFF")}, query: &Query{limit: unlimited}, base: base,
+		lexer: lexer{text: strings.TrimPrefix(text, "\uFEFF")}, query: &Query{limit: unlimited, sources: map[int]variableSet{}}, base: base,
 		prefixes: map[string]string{}, indexes: map[string]int{}, blockOf: map[string]int{},
 	}
 	p.checkText()
@@ -83,18 +88,26 @@ func (p *parser) selectQuery() {
 	// WHERE clause has numbered its variables and said which are in scope.
 	columns := p.next
 	p.columns(&group{})
+	aggregated := q.grouping != nil
 	clear(p.indexes)
+	clear(p.blockOf)
+	clear(q.sources)
 	q.Variables = nil
 	q.Selected = nil
-	q.computed = variableSet{}
+	q.grouping = nil
+	p.unaggregated = nil
 	p.parts = 0
 	p.regexSizes = 0
 
 	p.accept("WHERE")
 	q.root = &group{}
 	q.root.addGroup(p.group())
+	p.groupBy(aggregated)
 	p.orderBy()
 	p.limitAndOffset()
+	if p.is("VALUES") && q.grouping != nil {
+		p.refuse(p.next.at, "VALUES after a query with groups", "move it into the WHERE clause")
+	}
 	if p.accept("VALUES") {
 		q.root.add(p.values())
 	}
@@ -102,25 +115,27 @@ func (p *parser) selectQuery() {
 		p.unexpected("the end of the query")
 	}
 	p.next = columns
-	p.columns(q.root)
+	if q.grouping != nil {
+		p.groupedColumns()
+	} else {
+		p.columns(q.root)
+	}
 }
 
 func (p *parser) columns(root *group) {
 	q := p.query
 	if p.accept("*") {
-		for variable, name := range q.Variables {
-			if root.inScope.has(variable) && !strings.HasPrefix(name, "_:") {
-				q.Selected = append(q.Selected, variable)
-			}
-		}
+		q.Selected = q.named(&root.inScope)
 		return
 	}
+	p.summarizing = true
+	defer func() { p.summarizing = false }()
 	for p.next.kind == variableLexeme || p.is("(") {
 		var variable int
 		if p.is("(") {
 			variable = p.bind(root)
 		} else {
-			variable = p.variable()
+			variable = p.usedVariable()
 		}
 		if !slices.Contains(q.Selected, variable) {
 			q.Selected = append(q.Selected, variable)
@@ -136,6 +151,8 @@ func (p *parser) orderBy() {
 		return
 	}
 	p.expect("BY")
+	p.summarizing = true
+	defer func() { p.summarizing = false }()
 	for more := true; more; more = p.next.kind != endLexeme && !p.is("LIMIT", "OFFSET", "VALUES") {
 		p.countPart()
 		key := orderKey{descending: p.is("DESC")}

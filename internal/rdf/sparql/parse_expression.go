@@ -63,11 +63,35 @@ func (p *parser) primary() *expression {
 	case p.is("("):
 		return p.bracketed()
 	case p.next.kind == variableLexeme:
-		return &expression{Node: Node{Variable: p.variable()}}
+		return &expression{Node: Node{Variable: p.usedVariable()}}
+	case p.is("EXISTS", "NOT"):
+		return p.exists()
+	case p.is("COUNT", "GROUP_CONCAT"):
+		p.countPart()
+		return p.aggregate()
 	case p.startsCall():
 		return p.call()
 	}
 	return &expression{Node: Node{Term: p.constant("an expression")}}
+}
+
+func (p *parser) exists() *expression {
+	if p.accept("NOT") {
+		if !p.is("EXISTS") {
+			p.unexpected(`"EXISTS"`)
+		}
+		return p.operation("!", p.exists())
+	}
+	p.take()
+	// A filter does not end the run of triple patterns around it.
+	block, before := p.block, p.parts
+	p.countPart()
+	tested := &existence{body: p.testedGroup()}
+	tested.parts = p.parts - before
+	p.block = block
+	return &expression{name: "EXISTS", existence: tested, function: &function{control: func(r *run, _ []*expression) rdf.Term {
+		return newBoolean(r.exists(tested))
+	}}}
 }
 
 func (p *parser) bracketed() *expression {
@@ -79,7 +103,7 @@ func (p *parser) bracketed() *expression {
 
 // constraint reads what may follow FILTER or ORDER BY.
 func (p *parser) constraint(wanted string) *expression {
-	if !p.is("(") && !p.startsCall() {
+	if !p.is("(", "EXISTS", "NOT") && !p.startsCall() {
 		p.unexpected(wanted)
 	}
 	return p.primary()

@@ -12,7 +12,7 @@ func (p *parser) group() *group {
 	if p.is("SELECT") {
 		p.refuse(p.next.at, "a sub-select", "move its patterns into the outer query")
 	}
-	p.block++
+	p.beginBlock()
 	for !p.is("}") {
 		if p.startsClause() {
 			p.clause(g)
@@ -25,11 +25,30 @@ func (p *parser) group() *group {
 		p.accept(".")
 	}
 	p.close("}")
-	p.block++
+	p.beginBlock()
 	return g
 }
 
-func (p *parser) startsClause() bool { return p.is("{", "OPTIONAL", "FILTER", "BIND", "VALUES") }
+func (p *parser) beginBlock() {
+	p.blocks++
+	p.block = p.blocks
+}
+
+// testedGroup reads the group of an EXISTS or a MINUS, whose patterns and filters say nothing about the values of a row.
+func (p *parser) testedGroup() *group {
+	q := p.query
+	patterns, filters, summarizing := q.patterns, q.filters, p.summarizing
+	p.summarizing = false
+	p.testing++
+	g := p.group()
+	p.testing--
+	q.patterns, q.filters, p.summarizing = patterns, filters, summarizing
+	return g
+}
+
+func (p *parser) startsClause() bool {
+	return p.is("{", "OPTIONAL", "MINUS", "FILTER", "BIND", "VALUES")
+}
 
 func (p *parser) clause(g *group) {
 	p.countPart()
@@ -44,12 +63,15 @@ func (p *parser) clause(g *group) {
 		p.optional = p.optionals
 		g.add(newOptional(p.group()))
 		p.optional = outer
+	case p.accept("MINUS"):
+		p.query.hasMinus = true
+		g.add(newMinus(p.testedGroup(), g.inScope))
 	case p.accept("BIND"):
 		p.bind(g)
-		p.block++
+		p.beginBlock()
 	case p.accept("VALUES"):
 		g.add(p.values())
-		p.block++
+		p.beginBlock()
 	default:
 		p.groupOrUnion(g)
 	}
@@ -66,6 +88,11 @@ func (p *parser) groupOrUnion(g *group) {
 		p.countPart()
 		branches = append(branches, p.group())
 	}
+	p.addUnion(g, branches, first)
+}
+
+// addUnion takes the index of the branches' first pattern.
+func (p *parser) addUnion(g *group, branches []*group, first int) {
 	for i := first; i < len(p.query.patterns); i++ {
 		p.query.patterns[i].InUnion = true
 	}
@@ -75,7 +102,11 @@ func (p *parser) groupOrUnion(g *group) {
 // bind reads "(expression AS ?variable)" and returns the variable.
 func (p *parser) bind(g *group) int {
 	p.open("(")
-	value := p.expression()
+	return p.bindAs(g, p.expression())
+}
+
+// bindAs reads the rest of that, after the expression.
+func (p *parser) bindAs(g *group, value *expression) int {
 	p.expect("AS")
 	name := p.next
 	variable := p.variable()
@@ -83,9 +114,21 @@ func (p *parser) bind(g *group) int {
 		p.fail(name.at, "%s is already in use here; give the result a new name", name.text)
 	}
 	p.close(")")
-	p.query.computed.add(variable)
+	if p.testing == 0 {
+		p.noteSources(variable, value)
+	}
 	g.add(newBind(value, variable))
 	return variable
+}
+
+func (p *parser) noteSources(variable int, value *expression) {
+	sources := p.query.sources[variable]
+	value.collectVariables(&sources)
+	for _, source := range p.query.listed(&sources) {
+		further := p.query.sources[source]
+		sources.addAll(&further)
+	}
+	p.query.sources[variable] = sources
 }
 
 func (p *parser) values() *element {
@@ -177,72 +220,12 @@ func (p *parser) properties(g *group, subject Node) {
 }
 
 func (p *parser) object(g *group, subject Node, path []hop) {
-	for _, step := range path[:len(path)-1] {
-		between := p.hiddenVariable()
-		p.addPattern(g, subject, step, between)
-		subject = between
-	}
+	subject = p.follow(g, subject, path[:len(path)-1])
 	if last := path[len(path)-1]; p.is("[") {
 		object := p.hiddenVariable()
-		p.addPattern(g, subject, last, object)
+		p.addHop(g, subject, last, object)
 		p.description(g, object)
 	} else {
-		p.addPattern(g, subject, last, p.node("an object"))
+		p.addHop(g, subject, last, p.node("an object"))
 	}
-}
-
-func (p *parser) addPattern(g *group, from Node, step hop, to Node) {
-	p.countPart()
-	if step.inverse {
-		from, to = to, from
-	}
-	p.query.patterns = append(p.query.patterns, Pattern{Subject: from, Predicate: step.predicate, Object: to, Optional: p.optional})
-	g.add(newTriple([3]Node{from, step.predicate, to}))
-}
-
-// hop is a step of a path.
-type hop struct {
-	predicate Node
-	inverse   bool
-}
-
-func (p *parser) startsPath() bool {
-	return p.next.kind == variableLexeme || p.startsIRI() || p.is("a", "^", "(", "!")
-}
-
-func (p *parser) path() []hop {
-	path := p.pathPart()
-	for p.accept("/") {
-		path = append(path, p.pathPart()...)
-	}
-	return path
-}
-
-func (p *parser) pathPart() []hop {
-	p.countPart()
-	var path []hop
-	inverse := p.accept("^")
-	switch {
-	case p.is("("):
-		p.open("(")
-		path = p.path()
-		p.close(")")
-	case p.is("!"):
-		p.refuse(p.next.at, "the path operator !", "use a variable for the predicate, with FILTER(?p NOT IN (…))")
-	case p.next.text == "a":
-		p.take()
-		path = []hop{{predicate: Node{Term: rdf.NewIRI(rdf.Type)}}}
-	default:
-		path = []hop{{predicate: Node{Term: rdf.NewIRI(p.iri("a predicate"))}}}
-	}
-	if p.is("*", "+", "?", "|") && !p.startsNumber() {
-		p.refuse(p.next.at, "the path operator "+p.next.text, "spell out each path with / and ^, and combine them with UNION")
-	}
-	if inverse {
-		slices.Reverse(path)
-		for i := range path {
-			path[i].inverse = !path[i].inverse
-		}
-	}
-	return path
 }

@@ -32,8 +32,11 @@ func (p *parser) variable() int {
 }
 
 // hiddenVariable returns a new variable, with a name that no blank node can have.
-func (p *parser) hiddenVariable() Node {
-	return Node{Variable: p.indexOf("_:#" + strconv.Itoa(len(p.query.Variables)))}
+func (p *parser) hiddenVariable() Node { return Node{Variable: p.markedVariable("#")} }
+
+// markedVariable has a mark for each use. Terms are saved by these names, and a changed query must not take a predicate for a node.
+func (p *parser) markedVariable(mark string) int {
+	return p.indexOf("_:" + mark + strconv.Itoa(len(p.query.Variables)))
 }
 
 // node reads a subject or an object, other than one in square brackets.

@@ -13,9 +13,13 @@ import (
 // The filters of a group see the outer solution only if it is the body of an OPTIONAL.
 func (r *run) planGroup(g *group, outer scope, optional bool) step {
 	var inner, conditions []*element
-	apart := g.private.meets(&outer.inScope)
+	// The values that an EXISTS was given are seen everywhere in it.
+	given := r.givenAmong(&g.anywhere)
+	var hidden variableSet
+	hidden.addOutside(&outer.inScope, &given)
+	apart := g.private.meets(&hidden)
 	for _, filter := range r.filters(g) {
-		seesOuter := filter.mentioned.meetsOutside(&outer.inScope, &g.certain)
+		seesOuter := filter.mentioned.meetsOutside(&hidden, &g.certain)
 		if seesOuter && optional {
 			conditions = append(conditions, filter)
 		} else {
@@ -26,12 +30,15 @@ func (r *run) planGroup(g *group, outer scope, optional bool) step {
 	if !apart {
 		return r.planElements(slices.Concat(g.elements, inner, conditions), outer)
 	}
-	solved := r.solveApart(r.planElements(slices.Concat(g.elements, inner), scope{}), r.listed(&g.inScope))
+	solved := r.solveApart(r.planElements(slices.Concat(g.elements, inner), scope{given, given}), r.query.listed(&g.inScope), &given)
 	return sequence(solved, r.planElements(conditions, outer))
 }
 
+// unfiltered reports whether FILTER and MINUS are left out here. In an EXISTS they make a value, and hide no row.
+func (r *run) unfiltered() bool { return r.query.unfiltered && r.given == nil }
+
 func (r *run) filters(g *group) []*element {
-	if r.query.unfiltered {
+	if r.unfiltered() {
 		return nil
 	}
 	return g.filters
@@ -78,6 +85,8 @@ func (r *run) planElement(e *element, known scope) step {
 		return optional(r.planGroup(e.groups[0], known, true))
 	case bindElement:
 		return r.bind(e.variables[0], e.expression)
+	case minusElement:
+		return r.minus(e)
 	default:
 		return r.filter(e.expression)
 	}
@@ -159,6 +168,8 @@ func (r *run) growth(e *element, bound *variableSet) float64 {
 	case optionalElement:
 		// It drops nothing, so it comes after the joins that may.
 		return 1 + r.groupGrowth(e.groups[0], bound)
+	case minusElement:
+		return 1
 	default:
 		return 1.5
 	}

@@ -29,36 +29,29 @@ func (r *run) island(start *element, waiting []*element, known *scope) (variable
 func (r *run) planIsland(island *variableSet, waiting []*element, known *scope) (step, []*element) {
 	var inside, outside []*element
 	var found scope
+	var anywhere variableSet
 	for _, e := range waiting {
 		if e.mentioned.meets(island) && e.mentioned.within(island) {
 			inside = append(inside, e)
 			found.extend(&e.scope)
+			e.collectVariables(&anywhere)
 		} else {
 			outside = append(outside, e)
 		}
 	}
 	solve := r.planElements(inside, scope{})
-	variables := r.listed(&found.inScope)
+	variables := r.query.listed(&found.inScope)
+	given := r.givenAmong(&anywhere)
 	ours, theirs := equatedSides(outside, island, known)
 	known.extend(&found)
 	if ours == nil {
-		return r.solveApart(solve, variables), outside
+		return r.solveApart(solve, variables, &given), outside
 	}
 	// A variable of our own joins the two sides by the table's index. The filter still has the last word.
 	key := len(r.row)
 	r.row = append(r.row, 0)
 	solve = sequence(solve, r.bind(key, equalityKey(ours, "inside")))
-	return sequence(r.bind(key, equalityKey(theirs, "outside")), r.solveApart(solve, append(variables, key))), outside
-}
-
-func (r *run) listed(set *variableSet) []int {
-	var variables []int
-	for variable := range r.query.Variables {
-		if set.has(variable) {
-			variables = append(variables, variable)
-		}
-	}
-	return variables
+	return sequence(r.bind(key, equalityKey(theirs, "outside")), r.solveApart(solve, append(variables, key), &given)), outside
 }
 
 // equatedSides finds a filter that equates an expression on an island with one whose variables have their final values.

@@ -9,9 +9,8 @@ type refusedFeature struct {
 }
 
 const (
-	useOptional = "use OPTIONAL { … } with FILTER(BOUND(?v)) or FILTER(!BOUND(?v))"
-	useSheet    = "select the rows, and sum them up with a formula on another tab"
-	usePlain    = "use plain triple patterns"
+	useSheet = "select the rows, and sum them up with a formula on another tab"
+	usePlain = "use plain triple patterns"
 )
 
 // refusedFeatures are found by the keyword or symbol that starts them.
@@ -22,11 +21,8 @@ var refusedFeatures = func() map[string]refusedFeature {
 		"INSERT DELETE WITH LOAD CLEAR DROP CREATE ADD MOVE COPY": {"the update %s", "write a SELECT query"},
 		"FROM GRAPH SERVICE": {"%s", "list the documents as resources, " +
 			"which are queried as one graph"},
-		"MINUS EXISTS": {"%s", useOptional},
-		"LATERAL":      {"%s", usePlain},
-		"GROUP":        {"%s BY", useSheet},
-		"HAVING":       {"%s", useSheet},
-		"COUNT SUM MIN MAX AVG SAMPLE GROUP_CONCAT": {"the aggregate %s", useSheet},
+		"LATERAL":                {"%s", usePlain},
+		"SUM MIN MAX AVG SAMPLE": {"the aggregate %s", useSheet},
 		"NOW RAND UUID STRUUID BNODE": {"the function %s", "its value would change at every reading, " +
 			"so use a constant"},
 		"<< {| ~ TRIPLE ISTRIPLE SUBJECT PREDICATE OBJECT": {"RDF-star (%s)", usePlain},
@@ -46,8 +42,5 @@ func (l *lexer) refuse(at int, name, advice string) {
 func (l *lexer) refuseFeature() {
 	if r, refused := refusedFeatures[strings.ToUpper(l.next.text)]; refused {
 		l.refuse(l.next.at, r.name, r.advice)
-	}
-	if l.is("NOT") && strings.EqualFold(l.scan(l.next.end()).text, "EXISTS") {
-		l.refuse(l.next.at, "NOT EXISTS", useOptional)
 	}
 }

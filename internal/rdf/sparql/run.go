@@ -42,6 +42,13 @@ type run struct {
 	growths map[probe]float64
 	regexes map[regexSource]*regexp.Regexp
 
+	// given has the variables with values from outside, while an EXISTS is being planned. It is nil otherwise.
+	given       *variableSet
+	existences  map[*existence]*existenceSearch
+	answerBytes int
+	// solutionNumbers is for COUNT(*).
+	solutionNumbers []int32
+
 	steps, nextCheck, cells, computedBytes int
 	// regexSizes is the sum of those in regexes.
 	regexSizes int
@@ -51,6 +58,7 @@ func (q *Query) newRun(ctx context.Context, g *rdf.Graph) *run {
 	return &run{
 		ctx: ctx, query: q, graph: g, terms: terms{stored: g.Terms()}, err: ctx.Err(),
 		row: make([]rdf.ID, len(q.Variables)), growths: map[probe]float64{}, regexes: map[regexSource]*regexp.Regexp{},
+		existences: map[*existence]*existenceSearch{},
 	}
 }
 
@@ -63,6 +71,9 @@ func (r *run) solve() (*Solutions, error) {
 	search := plan(func() bool { return r.keep(&found, r.row[:found.width]) })
 	if r.err != nil || !search() {
 		return nil, r.err
+	}
+	if r.query.grouping != nil {
+		return r.solveGroups(&found)
 	}
 	order := r.arrange(&found)
 	if r.err != nil {

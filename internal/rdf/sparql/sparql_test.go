@@ -71,6 +71,25 @@ func TestLanguage(t *testing.T) {
 	}
 }
 
+func TestPatternsAreThoseThatGiveValues(t *testing.T) {
+	q := mustParse(t, `SELECT * { ?s ^(:a|(:b|:c)) ?o ; :d|:e/:f ?z
+		FILTER EXISTS { ?s :g ?o BIND(1 AS ?z) FILTER(LANG(?o) = "en") } MINUS { ?s :h ?m } }`)
+	var got []string
+	for _, p := range q.Patterns() {
+		line := fmt.Sprint(q.Variables[p.Subject.Variable], " ", p.InUnion)
+		for _, predicate := range p.Predicates() {
+			line += " " + short(predicate)
+		}
+		got = append(got, line)
+	}
+	if diff := cmp.Diff([]string{"o false :a :b :c", "s true :d", "s true :e", "_:#4 true :f"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if q.Language(1) != "" || q.Computed(3) || !slices.Equal(q.Selected, []int{0, 1, 3}) {
+		t.Errorf("the language is %q, ?z computed: %v, the columns are %v", q.Language(1), q.Computed(3), q.Selected)
+	}
+}
+
 func TestWitnesses(t *testing.T) {
 	graph := rdf.NewGraph(triplesOf(t, `:a :team :red ; :n 1 . :b :team :blue ; :n 2 . :c :team :red ; :n 3 . :d :team :green ; :n 4`))
 	for query, want := range map[string]string{
@@ -101,7 +120,7 @@ func checkWitnesses(t *testing.T, q *Query, graph *rdf.Graph, rows, witnesses *S
 	if diff := cmp.Diff(rowsOf(rows, q.Selected, rdf.Term.String), shown); diff != "" {
 		t.Fatal(diff)
 	}
-	for at := range witnesses.Len() {
+	for at := 0; q.grouping == nil && at < witnesses.Len(); at++ {
 		term := func(n Node) rdf.Term {
 			if n.Term.Bound() {
 				return n.Term
@@ -110,6 +129,9 @@ func checkWitnesses(t *testing.T, q *Query, graph *rdf.Graph, rows, witnesses *S
 		}
 		for _, p := range q.Patterns() {
 			triple := rdf.Triple{Subject: term(p.Subject), Predicate: term(p.Predicate), Object: term(p.Object)}
+			if p.Alternatives != nil {
+				triple.Predicate = witnesses.At(at, p.Matched)
+			}
 			if p.Optional == 0 && !p.InUnion && !graph.Has(triple) {
 				t.Fatalf("the graph lacks %s", triple)
 			}
@@ -128,6 +150,15 @@ func TestUnfiltered(t *testing.T) {
 	}
 	if got := result(t, q, triples); got != `:ann "Ann"@en` {
 		t.Errorf("the query itself now gives %s", got)
+	}
+	for _, query := range []string{
+		`SELECT ?s { ?s :age ?a MINUS { ?s :age 7 } }`,
+		`SELECT ?s { ?s :age ?a FILTER NOT EXISTS { ?s :age 7 } }`,
+		`SELECT ?s { ?s :knows ?o } GROUP BY ?s HAVING (COUNT(?o) > 1)`,
+	} {
+		if q := mustParse(t, query); !q.Filtered() || result(t, q, triples) != ":ann" || result(t, q.Unfiltered(), triples) != ":ann | :bob" {
+			t.Errorf("%s does not count as filtered", query)
+		}
 	}
 	if got := result(t, mustParse(t, `SELECT ?a { :bob :age ?a } OFFSET 1`).Unfiltered(), triples); got != "7" {
 		t.Errorf("without OFFSET: %s", got)
@@ -152,6 +183,8 @@ func TestRunsPastALimitAreRefused(t *testing.T) {
 		{`?a ?b ?c . ?d ?e ?f FILTER(!BOUND(?v) || COALESCE(` + numbered("?v%d, ", 20) + `1))`, errCells},
 		{`?a ?b ?c . ?d ?e ?f . FILTER(IF(BOUND(?a), ` + long + `, ?a) < ?d)`, errSteps},
 		{doubling, errText},
+		{`?a ?b ?c FILTER NOT EXISTS { ?d ?e ?f FILTER NOT EXISTS { ?g ?h ?i FILTER(?a != ?d || ?f != ?i || !BOUND(?c)) } }`, errSteps},
+		{`?a :name ?n ` + numbered("{ BIND(1 AS ?v%d) } UNION {} ", 20) + `FILTER EXISTS { ?a :no ?b ` + numbered("; :p ?v%d ", 500) + "}", errCells},
 		{`BIND(REPLACE(` + long + `, "a", ` + long + `) AS ?v)`, errText},
 		{`?a ?b ?c BIND(CONCAT(STR(?a), STR(?b), ` + long + `) AS ?v)`, errComputed},
 	} {
@@ -159,6 +192,13 @@ func TestRunsPastALimitAreRefused(t *testing.T) {
 		if !errors.Is(err, c.want) || !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%.80s: got %v, want %v", c.where, err, c.want)
 		}
+	}
+}
+
+func TestALongGroupConcatIsRefused(t *testing.T) {
+	q := mustParse(t, `SELECT (GROUP_CONCAT(?o; SEPARATOR="`+strings.Repeat("-", 100_000)+`") AS ?all) { ?s ?p ?o }`)
+	if _, err := q.Select(t.Context(), rdf.NewGraph(catalogue(1000))); !errors.Is(err, errText) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -218,6 +258,16 @@ func TestJoinsTakeLinearWork(t *testing.T) {
 		`?b :city ?c . ?a :name ?n ; :price ?p FILTER(?n = "Product 7")`,
 		`?a :name ?n . ?b :name ?m FILTER(?n = ?m)`,
 		`?a :name ?n OPTIONAL { ?b :name ?m FILTER(STR(?b) = STR(?a)) }`,
+		`?a :name ?n FILTER NOT EXISTS { ?b :next ?a }`,
+		`?a :name ?n FILTER EXISTS { ?b a :Product FILTER(?b != ?a) }`,
+		`?a :name ?n FILTER NOT EXISTS { ?b :price ?p FILTER(?p < 0) }`,
+		`?a :name ?n FILTER NOT EXISTS { ?b :note ?m FILTER(?m = ?n) }`,
+		`?a :name ?n FILTER EXISTS { ?a :maker ?m MINUS { ?a :note ?o } }`,
+		`?a :name ?n FILTER EXISTS { ?a :maker ?m MINUS { ?m :city "City 1" } }`,
+		`?a a ?t FILTER NOT EXISTS { ?b a ?t FILTER EXISTS { ?c a ?t FILTER EXISTS { ?d a ?t ; :none ?e } } }`,
+		`?a :name ?n MINUS { ?a :note ?o }`,
+		`?a a ?t OPTIONAL { ?a :note ?o } MINUS { ?a a ?t ; :next ?b OPTIONAL { ?b :note ?o } }`,
+		`?a :name|:note ?n ; (:maker|^:next)/(:city|:price) ?c`,
 	} {
 		q := mustParse(t, "SELECT * {"+where+"}")
 		steps := func(g *rdf.Graph) int {

@@ -6,7 +6,8 @@ import (
 	"github.com/sheetsync/sheetsync/internal/rdf"
 )
 
-// search goes on from the solution in run.row, and leaves the row as it found it. It returns false if the run has failed.
+// search goes on from the solution in run.row, and leaves the row as it found it. It returns false to end the
+// search: if the run has failed, or an EXISTS has its answer.
 type search func() bool
 
 // step makes a search that calls the next one for each way in which it can extend the solution.
@@ -64,9 +65,11 @@ func (r *run) filter(condition *expression) step {
 func (r *run) bind(variable int, value *expression) step {
 	return func(next search) search {
 		return func() bool {
-			r.row[variable] = r.evaluateID(value)
-			ok := r.spend(1) && next()
-			r.row[variable] = 0
+			// Only in an EXISTS can the variable have a value already.
+			before := r.row[variable]
+			agrees := unify(&r.row[variable], r.evaluateID(value))
+			ok := r.spend(1) && (!agrees || next())
+			r.row[variable] = before
 			return ok
 		}
 	}
@@ -89,13 +92,13 @@ func (r *run) match(nodes [3]Node) step {
 				pattern[position] = row[variables[i]]
 			}
 			triples := r.graph.Lookup(pattern)
-			ok := r.spend(1 + len(triples))
+			ok := r.spend(1)
 			for at := 0; ok && at < len(triples); at++ {
 				agrees := true // a variable may stand in two positions
 				for i, position := range positions {
 					agrees = agrees && unify(&row[variables[i]], triples[at][position])
 				}
-				ok = !agrees || next()
+				ok = r.spend(1) && (!agrees || next())
 				for i, position := range positions {
 					row[variables[i]] = pattern[position]
 				}
@@ -114,7 +117,7 @@ func unify(variable *rdf.ID, value rdf.ID) bool {
 }
 
 func (r *run) values(variables []int, rows [][]rdf.Term) step {
-	return r.joinTable(variables, func(t *table) bool {
+	return r.joinTable(variables, r.lazyTable(len(variables), nil, func(t *table) bool {
 		ids := make([]rdf.ID, len(variables))
 		for _, row := range rows {
 			for column, term := range row {
@@ -125,17 +128,50 @@ func (r *run) values(variables []int, rows [][]rdf.Term) step {
 			}
 		}
 		return true
+	}))
+}
+
+// solveApart joins the solutions that a step has by itself, with only the given variables' values.
+func (r *run) solveApart(s step, variables []int, given *variableSet) step {
+	return r.joinTable(variables, r.tableApart(s, variables, given))
+}
+
+func (r *run) tableApart(s step, variables []int, given *variableSet) func() *indexedTable {
+	inputs, ids := r.query.listed(given), make([]rdf.ID, len(variables))
+	var filling *table
+	search := s(func() bool { return r.keep(filling, pick(ids, r.row, variables)) })
+	return r.lazyTable(len(variables), inputs, func(t *table) bool {
+		outer := r.row
+		defer func() { r.row = outer }()
+		r.row = make([]rdf.ID, len(outer))
+		for _, variable := range inputs {
+			r.row[variable] = outer[variable]
+		}
+		filling = t
+		return r.spend(8+len(outer)/8) && search()
 	})
 }
 
-// solveApart joins the solutions that a step has by itself.
-func (r *run) solveApart(s step, variables []int) step {
-	return r.joinTable(variables, func(t *table) bool {
-		outer, ids := r.row, make([]rdf.ID, len(variables))
-		defer func() { r.row = outer }()
-		r.row = make([]rdf.ID, len(outer))
-		return s(func() bool { return r.keep(t, pick(ids, r.row, variables)) })()
-	})
+// lazyTable fills a table when it is first needed, and again when some variables have other values. It gives nil if the run has failed.
+func (r *run) lazyTable(width int, inputs []int, fill func(*table) bool) func() *indexedTable {
+	var t *indexedTable
+	filledFor, now := make([]rdf.ID, len(inputs)), make([]rdf.ID, len(inputs))
+	return func() *indexedTable {
+		pick(now, r.row, inputs)
+		if t != nil && slices.Equal(now, filledFor) {
+			return t
+		}
+		if t != nil {
+			r.cells -= len(t.cells)
+			r.spend(len(t.cells)) // for indexing it
+		}
+		copy(filledFor, now)
+		t = &indexedTable{table: table{width: width}}
+		if !fill(&t.table) {
+			return nil
+		}
+		return t
+	}
 }
 
 // pick copies some of the values in a row.
@@ -146,17 +182,14 @@ func pick(picked, row []rdf.ID, variables []int) []rdf.ID {
 	return picked
 }
 
-// joinTable joins a table with a column for each of some variables. It is filled when it is first needed.
-func (r *run) joinTable(variables []int, fill func(*table) bool) step {
-	var t *indexedTable
+// joinTable joins a table with a column for each of some variables.
+func (r *run) joinTable(variables []int, filled func() *indexedTable) step {
 	outer := make([]rdf.ID, len(variables))
 	return func(next search) search {
 		return func() bool {
+			t := filled()
 			if t == nil {
-				t = &indexedTable{table: table{width: len(variables)}}
-				if !fill(&t.table) {
-					return false
-				}
+				return false
 			}
 			row := r.row
 			ok := r.spend(1)

@@ -16,6 +16,14 @@ const (
 	xsdDouble   = rdf.XSD + "double"
 	xsdDate     = rdf.XSD + "date"
 	xsdDateTime = rdf.XSD + "dateTime"
+
+	xsdDateTimeStamp = rdf.XSD + "dateTimeStamp"
+	xsdTime          = rdf.XSD + "time"
+	xsdYearMonth     = rdf.XSD + "gYearMonth"
+	xsdYear          = rdf.XSD + "gYear"
+	xsdMonthDay      = rdf.XSD + "gMonthDay"
+	xsdMonth         = rdf.XSD + "gMonth"
+	xsdDay           = rdf.XSD + "gDay"
 )
 
 // class is a set of terms that can be compared with each other. ORDER BY puts the classes in this order.
@@ -27,8 +35,7 @@ const (
 	iriClass
 	numberClass
 	booleanClass
-	dateClass
-	dateTimeClass
+	momentClass // a date or a time, which can be compared with those that have the same parts
 	stringClass
 	otherClass // a literal of an unknown datatype, or one that is not valid for its own
 )
@@ -37,6 +44,8 @@ const (
 type value struct {
 	class class
 	rank  numberRank
+	parts momentParts
+	zoned bool
 	// size is the double nearest to a number, 0 or 1 for a boolean, and the whole seconds since 1970 for a time.
 	size float64
 	term rdf.Term
@@ -60,18 +69,22 @@ func valueOf(t rdf.Term) value {
 		case "false", "0":
 			v.class = booleanClass
 		}
-	case t.Datatype == xsdDate || t.Datatype == xsdDateTime:
-		if m, ok := parseMoment(t); ok {
-			v.class = dateTimeClass
-			v.size = float64(m.instant())
-			if t.Datatype == xsdDate {
-				v.class = dateClass
-			}
-		}
 	default:
 		v.readNumber()
+		if v.class == otherClass {
+			v.readMoment()
+		}
 	}
 	return v
+}
+
+func (v *value) readMoment() {
+	if m, ok := parseMoment(v.term); ok {
+		v.class = momentClass
+		v.size = float64(m.instant())
+		v.parts = m.parts
+		v.zoned = m.zoned
+	}
 }
 
 func newPlain(text string) rdf.Term { return rdf.Term{Kind: rdf.Literal, Value: text} }
@@ -108,7 +121,7 @@ func (v *value) isNaN() bool { return math.IsNaN(v.size) }
 // equals is the operator =. Literals of two known classes differ, but of an unknown one nothing can be said.
 func (v *value) equals(other *value) (same, ok bool) {
 	switch {
-	case v.class == unboundClass || other.class == unboundClass:
+	case v.class == unboundClass || other.class == unboundClass || v.dependsOnZone(other):
 		return false, false
 	case v.comparable(other):
 		return !v.isNaN() && !other.isNaN() && v.compare(other) == 0, true
@@ -121,7 +134,14 @@ func (v *value) equals(other *value) (same, ok bool) {
 
 // comparable reports whether the operator < applies.
 func (v *value) comparable(other *value) bool {
-	return v.class == other.class && v.class >= numberClass && v.class <= stringClass && v.term.Language == other.term.Language
+	return v.class == other.class && v.class >= numberClass && v.class <= stringClass && v.term.Language == other.term.Language &&
+		v.parts == other.parts && !v.dependsOnZone(other)
+}
+
+// dependsOnZone reports whether one of two dates lacks a zone, and the choice of one would decide which is first. XML Schema and the
+// W3C's tests leave them unordered. For an xsd:dateTime, SPARQL has us choose a zone instead, and that is UTC.
+func (v *value) dependsOnZone(other *value) bool {
+	return v.zoned != other.zoned && v.parts == other.parts && v.parts != allParts && math.Abs(v.size-other.size) <= widestZone
 }
 
 // compare orders two comparable values. Unlike order, it first promotes numbers to one type.
@@ -142,11 +162,13 @@ func (v *value) order(other *value) int {
 			return order
 		}
 		return v.term.Compare(other.term)
+	case v.parts != other.parts:
+		return cmp.Compare(v.parts, other.parts)
 	case v.size != other.size || v.term == other.term:
 		return cmp.Compare(v.size, other.size)
 	case v.class == numberClass:
 		return v.orderClose(other)
-	case v.class == dateTimeClass:
+	case v.class == momentClass:
 		return strings.Compare(fractionOfSecond(v.term.Value), fractionOfSecond(other.term.Value))
 	}
 	return 0

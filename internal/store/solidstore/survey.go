@@ -57,7 +57,8 @@ func (s *openTable) survey(j *journal, documents ...*pod.Document) survey {
 		for _, t := range document.Triples {
 			expected, written := planned.counts[t.Subject]
 			if !written || !slices.ContainsFunc(patterns, func(p sparql.Pattern) bool {
-				return fits(p.Subject, t.Subject) && fits(p.Predicate, t.Predicate) && fits(p.Object, t.Object)
+				reads := fits(p.Predicate, t.Predicate) || slices.Contains(p.Alternatives, t.Predicate)
+				return reads && fits(p.Subject, t.Subject) && fits(p.Object, t.Object)
 			}) {
 				continue
 			}

@@ -162,7 +162,10 @@ func (e *editor) extend(v int, term, wanted rdf.Term, adding int) error {
 	s = e.with(s, v, term)
 	isNew := func(other int) bool { return s[other] != before[other] && s[other].Bound() }
 	for _, r := range e.rules {
-		if t, ok := e.apply(r, s); ok && !r.passive && (slices.ContainsFunc(r.variables, isNew) || slices.ContainsFunc(r.needs, isNew)) {
+		if r.passive || !slices.ContainsFunc(r.variables, isNew) && !slices.ContainsFunc(r.needs, isNew) {
+			continue
+		}
+		for _, t := range e.triplesFor(r, s, isNew) {
 			if _, held := e.held(r, t); !held {
 				e.add(t, e.homesFor(r, t, nil))
 			}

@@ -35,6 +35,8 @@ type Mapping struct {
 	root int
 	// patterns are what the query reads, and rules what a row writes.
 	patterns, rules []rule
+	// groupKeys are the variables of GROUP BY, or nil.
+	groupKeys []int
 	// unknown are the columns that given rules name and the query lacks.
 	unknown []string
 }
@@ -49,13 +51,17 @@ type Column struct {
 
 // New checks that a query, rules and a key fit together. Without rules or a key, it derives them.
 func New(query *sparql.Query, rules []yarrrml.Rule, key, resources []string) (m *Mapping, err error) {
-	m = &Mapping{MaxRows: math.MaxInt, query: query, resources: resources}
+	m = &Mapping{MaxRows: math.MaxInt, query: query, resources: resources, groupKeys: query.GroupKeys()}
 	m.surveyVariables()
 	m.deriveRules()
 	if rules != nil {
 		if err := m.takeRules(rules); err != nil {
 			return nil, err
 		}
+	}
+	var own []int
+	if m.grouped() {
+		own = m.keepOwnRules()
 	}
 	keyVariables, err := m.chooseKey(key, rules != nil)
 	if err != nil {
@@ -64,6 +70,9 @@ func New(query *sparql.Query, rules []yarrrml.Rule, key, resources []string) (m 
 	unselected := slices.DeleteFunc(slices.Clone(keyVariables), m.selected)
 	for _, v := range append(unselected, query.Selected...) {
 		name := query.Variables[v]
+		if !m.named(v) {
+			name = totalColumn
+		}
 		if i := slices.IndexFunc(m.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
 			return nil, fmt.Errorf(
 				"the query selects both ?%s and ?%s, which headers do not tell apart; rename one",
@@ -87,7 +96,7 @@ func New(query *sparql.Query, rules []yarrrml.Rule, key, resources []string) (m 
 			keyVariables = append(keyVariables, values...)
 		}
 	}
-	m.covering = query.Covering(keyVariables)
+	m.covering = query.Covering(append(keyVariables, own...))
 	return m, nil
 }
 
@@ -107,12 +116,15 @@ func (m *Mapping) chooseKey(names []string, givenRules bool) (key []int, err err
 		}
 	}
 	if key != nil {
-		return key, nil
+		return key, m.checkGroupedKey(key)
+	}
+	if m.onlySumsUp() {
+		return slices.Clone(m.groupKeys), nil
 	}
 	// Rules may make their subjects of other columns, such as a number.
 	if givenRules && !slices.ContainsFunc(m.rules, func(r rule) bool { return slices.Contains(r.variables, m.root) }) {
 		for v, x := range m.variables {
-			if x.identifies && v != m.root {
+			if x.identifies && v != m.root && m.sameInGroup(v) {
 				key = append(key, v)
 			}
 		}
@@ -126,6 +138,9 @@ func (m *Mapping) chooseKey(names []string, givenRules bool) (key []int, err err
 				"give it one, such as ?s, or name a column in key",
 		)
 	}
+	if m.grouped() {
+		return m.groupedKey(), nil
+	}
 	key = []int{m.root}
 	for _, v := range m.query.Selected {
 		if x := m.variables[v]; x.certainNode && v != m.root {
@@ -138,6 +153,10 @@ func (m *Mapping) chooseKey(names []string, givenRules bool) (key []int, err err
 func (m *Mapping) whyReadOnly(v int, givenRules bool) string {
 	has := func(r rule) bool { return slices.Contains(r.variables, v) }
 	switch written := slices.ContainsFunc(m.rules, func(r rule) bool { return m.owns(v, r) && !r.passive }); {
+	case !m.sameInGroup(v):
+		return "the query computes it for a group of solutions"
+	case m.onlySumsUp():
+		return "its rows only sum up others"
 	case givenRules && !written && m.unknown != nil:
 		return fmt.Sprintf(
 			"no rule writes $(%s); those that name %q are passed over, since the query has no such variable",
@@ -153,7 +172,7 @@ func (m *Mapping) whyReadOnly(v int, givenRules bool) string {
 	case written:
 		return ""
 	case slices.ContainsFunc(m.patterns, has):
-		return "it comes from a UNION, so it is not clear which triple a value would be; give rules to make it editable"
+		return "it comes from a UNION or a path such as p|q/r, so it is not clear which triple a value would be; give rules to make it editable"
 	}
 	return "no triple pattern of the query has it"
 }

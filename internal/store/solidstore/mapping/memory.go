@@ -27,7 +27,10 @@ func (t *Table) Recall(earlier Memory) Memory {
 		}
 	}
 	for i := 0; len(t.documents) > 1 && i < len(t.rules); i++ {
-		if predicate := t.rules[i].predicate.Term; predicate.Bound() {
+		for _, predicate := range t.rules[i].predicate.constants() {
+			if !predicate.Bound() {
+				continue
+			}
 			if urls := t.urls(t.holders(wild, predicate, wild)); urls != nil {
 				t.memory.Homes[predicate.Value] = urls
 			}

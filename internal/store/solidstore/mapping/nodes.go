@@ -45,7 +45,7 @@ func (e *editor) host(v int, term, wanted rdf.Term, adding int) (before, after s
 			}
 		}
 	}
-	has := slices.IndexFunc(lacking, func(s solution) bool { return e.has(e.linkOf(e.with(s, v, term), v)) })
+	has := slices.IndexFunc(lacking, func(s solution) bool { return slices.ContainsFunc(e.linksOf(e.with(s, v, term), v), e.has) })
 	typedOn := slices.IndexFunc(lacking, func(s solution) bool { return s[parent] == wanted })
 	switch {
 	case has >= 0:
@@ -78,7 +78,7 @@ func (e *editor) asHeld(v int, typed rdf.Term) rdf.Term {
 		if parent == none || !s[parent].Bound() || s[v].Bound() {
 			continue
 		}
-		for _, term := range e.ends(e.linkOf(s, v)) {
+		for _, term := range e.ends(s, v) {
 			if shown(term) == shown(typed) && strings.HasPrefix(term.Language, language) {
 				return term
 			}
@@ -87,23 +87,29 @@ func (e *editor) asHeld(v int, typed rdf.Term) rdf.Term {
 	return typed
 }
 
-// linkOf returns the pattern by which a variable is reached, with a solution's terms.
-func (e *editor) linkOf(s solution, v int) rdf.Triple {
+// linksOf returns the pattern by which a variable is reached, with a solution's terms. A path p|q is one for each predicate.
+func (e *editor) linksOf(s solution, v int) []rdf.Triple {
 	link := e.variables[v].link
-	return rdf.Triple{
+	return variants(rdf.Triple{
 		Subject:   e.term(source{Node: link.Subject}, s),
 		Predicate: e.term(source{Node: link.Predicate}, s),
 		Object:    e.term(source{Node: link.Object}, s),
-	}
+	}, link.Alternatives)
 }
 
-// ends returns the terms that the pod has for a variable which a solution lacks, given one of its neighbours there.
-func (e *editor) ends(link rdf.Triple) (terms []rdf.Term) {
-	for _, t := range e.match(link.Subject, link.Predicate, link.Object) {
-		if link.Subject.Bound() {
-			terms = append(terms, t.Object)
-		} else {
-			terms = append(terms, t.Subject)
+// ends returns the terms that the pod has at the open end of a variable's link.
+func (e *editor) ends(s solution, v int) (terms []rdf.Term) {
+	listed := map[rdf.Term]bool{}
+	for _, link := range e.linksOf(s, v) {
+		for _, t := range e.match(link.Subject, link.Predicate, link.Object) {
+			end := t.Subject
+			if link.Subject.Bound() {
+				end = t.Object
+			}
+			if !listed[end] {
+				terms = append(terms, end)
+				listed[end] = true
+			}
 		}
 	}
 	return terms
@@ -112,7 +118,7 @@ func (e *editor) ends(link rdf.Triple) (terms []rdf.Term) {
 // namesake returns the one thing in the pod that has a value already, such as the person with a name.
 func (e *editor) namesake(s solution, v int, term rdf.Term) rdf.Term {
 	if parent := e.variables[v].parent; e.hidden(parent) && term.Kind == rdf.Literal {
-		if found := e.ends(e.linkOf(e.with(s, v, term), v)); len(found) == 1 && e.standsAlone(s, found[0]) {
+		if found := e.ends(e.with(s, v, term), v); len(found) == 1 && e.standsAlone(s, found[0]) {
 			return found[0]
 		}
 	}
@@ -147,7 +153,7 @@ func (e *editor) bind(s solution, v int, taken map[rdf.Term]bool) error {
 	}
 	var found []rdf.Term
 	if x.parent != none {
-		found = slices.DeleteFunc(e.ends(e.linkOf(s, v)), func(node rdf.Term) bool {
+		found = slices.DeleteFunc(e.ends(s, v), func(node rdf.Term) bool {
 			s[v] = node
 			return node.Kind == rdf.Literal || taken[node] || !e.qualifies(s, v) || (e.standsAlone(s, node) && !e.shows(node, none))
 		})
@@ -173,7 +179,11 @@ func (e *editor) qualifies(s solution, v int) bool {
 func (e *editor) constantsOf(s solution, v int) (triples []rdf.Triple) {
 	for _, p := range e.patterns {
 		if t, ok := e.apply(p, s); ok && !p.passive && slices.Equal(p.variables, []int{v}) {
-			triples = append(triples, t)
+			held := slices.DeleteFunc(variants(t, p.predicate.alternatives), func(t rdf.Triple) bool { return !e.has(t) })
+			if len(held) == 0 {
+				held = []rdf.Triple{t}
+			}
+			triples = append(triples, held...)
 		}
 	}
 	return triples
@@ -200,7 +210,7 @@ func (e *editor) removeLine(v int, l line) error {
 	}
 	// Given rules need not write the way to a value.
 	constants := e.constantsOf(s, parent)
-	if e.rules[0].given ||
+	if len(e.rules) == 0 || e.rules[0].given ||
 		slices.ContainsFunc(e.match(l.parent, wild, wild), func(t rdf.Triple) bool { return !slices.Contains(constants, t) }) {
 		e.forget(parent, link)
 		return nil

@@ -64,9 +64,12 @@ func (t *Table) home(r rule, triple rdf.Triple) int {
 	if triple.Predicate.Value == rdf.Type {
 		class = triple.Object
 	}
-	likely := [][]int{t.holders(wild, triple.Predicate, class)}
-	if likely[0] == nil {
-		likely[0] = t.resourcesAt(t.memory.Homes[triple.Predicate.Value])
+	likely := [][]int{t.usersOf(triple.Predicate, class)}
+	// The other predicates of a path p|q are the same property.
+	for _, other := range r.predicate.alternatives {
+		if likely[0] == nil {
+			likely[0] = t.usersOf(other, class)
+		}
 	}
 	if subject := triple.Subject; subject.Bound() {
 		document, _, _ := strings.Cut(subject.Value, "#")
@@ -96,10 +99,18 @@ func (t *Table) home(r rule, triple rdf.Triple) int {
 	return candidates[0]
 }
 
+// usersOf returns the resources that have a predicate, or else those that last had it.
+func (t *Table) usersOf(predicate, object rdf.Term) []int {
+	if resources := t.holders(wild, predicate, object); resources != nil {
+		return resources
+	}
+	return t.resourcesAt(t.memory.Homes[predicate.Value])
+}
+
 // Mint returns how the IRIs start that new rows are given in a column of the key. It is empty if people must fill that in.
 func (t *Table) Mint(column int) string {
 	v := t.Columns[column].variable
-	if x := t.variables[v]; !slices.Contains(t.Key, column) || !x.subject || (!x.required && v != t.root) || t.query.Computed(v) {
+	if x := t.variables[v]; !slices.Contains(t.Key, column) || !x.subject || (!x.required && v != t.root) || t.query.Computed(v) || t.onlySumsUp() {
 		return ""
 	}
 	if len(t.Key) > 1 {

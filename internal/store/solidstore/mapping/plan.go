@@ -108,11 +108,15 @@ func (t *Table) Plan(ctx context.Context, request Request) (*Plan, error) {
 			fail(i, faults[i])
 			return true
 		})
+		displaced := t.displaced(after, attempts)
 		switch {
 		case len(open) < tried:
 			round++
-		case len(open) > 1 && t.tooMuch(request, attempts):
+		case len(open) > 1 && (displaced != nil || t.tooMuch(request, attempts)):
 			most = len(open) / 2
+		case len(open) == 1 && displaced != nil:
+			fail(open[0], displaced)
+			return plan, nil
 		default:
 			return plan, plan.conclude(ctx, t, after, request, attempts)
 		}
@@ -146,6 +150,9 @@ func (t *Table) keyIn(request Request, row merge.Row) string {
 }
 
 func (t *Table) checkRow(request Request, w merge.Write) error {
+	if t.onlySumsUp() {
+		return errSummary
+	}
 	if w.Op == merge.Insert || w.Op == merge.Restore {
 		if t.rows[t.keyIn(request, w.New)] != nil {
 			return errMoved

@@ -15,6 +15,11 @@ func (e *editor) restore(terms *Terms, texts map[int]string) error {
 		}
 	}
 	names := map[rdf.Term]rdf.Term{}
+	hasValue := func(r rule, t rdf.Triple) bool {
+		return slices.ContainsFunc(variants(t, r.predicate.alternatives), func(t rdf.Triple) bool {
+			return finds(e.graph, t.Subject, t.Predicate, wild)
+		})
+	}
 	for i, old := range e.solutions {
 		s := e.nameLostNodes(old, names)
 		e.solutions[i] = s
@@ -25,7 +30,7 @@ func (e *editor) restore(terms *Terms, texts map[int]string) error {
 			}
 			// What the pod still has, or has since, is newer than the row.
 			isValue := !r.object.Term.Bound() && (r.object.Variable == none || !e.variables[r.object.Variable].node)
-			if _, held := e.held(r, t); !held && (!isValue || !finds(e.graph, t.Subject, t.Predicate, wild)) {
+			if _, held := e.held(r, t); !held && (!isValue || !hasValue(r, t)) {
 				was, _ := e.apply(r, old)
 				e.add(t, e.homes(r, t, e.resourcesAt(terms.Homes[was.String()])))
 			}

@@ -31,6 +31,9 @@ type rule struct {
 type source struct {
 	sparql.Node
 	template *yarrrml.Template
+	// alternatives are the predicates of a path p|q, and matched is the variable that has the one of a solution.
+	alternatives []rdf.Term
+	matched      int
 }
 
 func (m *Mapping) deriveRules() {
@@ -38,7 +41,7 @@ func (m *Mapping) deriveRules() {
 	for _, p := range patterns {
 		r := rule{
 			subject:   source{Node: p.Subject},
-			predicate: source{Node: p.Predicate},
+			predicate: predicateOf(p),
 			object:    source{Node: p.Object},
 			variables: variablesOf(p),
 			target:    none,
@@ -72,7 +75,7 @@ func (m *Mapping) takeRules(given []yarrrml.Rule) (err error) {
 		}
 		// Where the query reads the very triple that the rule writes, the pod's own term says what kind it is.
 		if v := r.object.Variable; v != none && slices.ContainsFunc(m.patterns, func(p rule) bool {
-			return is(p.object.Node, v) && p.predicate.Term == r.predicate.Term
+			return is(p.object.Node, v) && slices.Contains(p.predicate.constants(), r.predicate.Term)
 		}) {
 			if g.Object.Kind.Bound() {
 				m.variables[v].stated = g.Object.Kind
@@ -164,6 +167,8 @@ func (m *Mapping) apply(r rule, s solution) (t rdf.Triple, ok bool) {
 
 func (m *Mapping) term(from source, s solution) rdf.Term {
 	switch {
+	case from.alternatives != nil && slices.Contains(from.alternatives, s[from.matched]):
+		return s[from.matched]
 	case from.Term.Bound():
 		return from.Term
 	case from.template == nil, from.Variable != none && s[from.Variable].Kind == rdf.Blank:

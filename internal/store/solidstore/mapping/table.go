@@ -76,9 +76,12 @@ func (t *Table) fillColumn(column int) error {
 				return err
 			}
 		}
-		if single {
+		switch {
+		case isKey:
+			r.values[column] = textOf(t.asKey(term))
+		case single:
 			r.values[column] = textOf(term)
-		} else {
+		default:
 			r.values[column] = lines.String()
 		}
 		seen.count(lines)
@@ -144,16 +147,19 @@ func (t *Table) keyAt(solutions *sparql.Solutions, i int) (string, error) {
 
 func (m *Mapping) keyOf(term func(variable int) rdf.Term) string {
 	if len(m.Key) == 1 {
-		return textOf(term(m.Columns[m.Key[0]].variable))
+		return textOf(m.asKey(term(m.Columns[m.Key[0]].variable)))
 	}
 	values := make(merge.Row, len(m.Columns))
 	for _, i := range m.Key {
-		values[i] = textOf(term(m.Columns[i].variable))
+		values[i] = textOf(m.asKey(term(m.Columns[i].variable)))
 	}
 	return values.Key(m.Key)
 }
 
 func (t *Table) cell(r *row, v int) cell {
+	if t.onlySumsUp() {
+		return t.groupsCell(r, v)
+	}
 	return t.newCell(v, slices.Clone(r.solutions), t.solutions.At)
 }
 

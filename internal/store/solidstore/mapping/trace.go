@@ -138,7 +138,7 @@ func (t *Table) WholeRow(key string) merge.Row {
 	for i, c := range t.Columns {
 		values[i] = t.cell(r, c.variable).whole()
 		if slices.Contains(t.Key, i) {
-			values[i] = shown(t.solutions.At(r.solutions[0], c.variable))
+			values[i] = shown(t.asKey(t.solutions.At(r.solutions[0], c.variable)))
 		}
 	}
 	return values

@@ -84,7 +84,9 @@ func (m *Mapping) surveyVariables() {
 
 // findRoot takes the first subject outside OPTIONAL that is shown, or that has a value which is.
 func (m *Mapping) findRoot(patterns []sparql.Pattern) int {
-	subjects := slices.DeleteFunc(slices.Clone(patterns), func(p sparql.Pattern) bool { return p.Subject.Term.Bound() || p.Optional != 0 })
+	subjects := slices.DeleteFunc(slices.Clone(patterns), func(p sparql.Pattern) bool {
+		return p.Subject.Term.Bound() || p.Optional != 0 || !m.sameInGroup(p.Subject.Variable)
+	})
 	for _, fits := range []func(v int) bool{
 		func(v int) bool {
 			return m.named(v) && (m.selected(v) || slices.ContainsFunc(patterns, func(p sparql.Pattern) bool {
@@ -100,7 +102,7 @@ func (m *Mapping) findRoot(patterns []sparql.Pattern) int {
 	}
 	// The rows may be the items of one list.
 	for _, p := range patterns {
-		if v := p.Object.Variable; !p.Object.Term.Bound() && m.variables[v].required && m.variables[v].subject && m.named(v) {
+		if v := p.Object.Variable; !p.Object.Term.Bound() && m.variables[v].required && m.variables[v].subject && m.named(v) && m.sameInGroup(v) {
 			return v
 		}
 	}

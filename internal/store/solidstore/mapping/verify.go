@@ -43,6 +43,32 @@ func (t *Table) faults(after *Table, attempts []*attempt) []error {
 	return faults
 }
 
+// displaced returns an error if the attempts make a row that none of them is about fail a condition, such as NOT EXISTS.
+// It cannot tell which of them does. A row that only a LIMIT now leaves out does not count.
+func (t *Table) displaced(after *Table, attempts []*attempt) error {
+	if !t.query.Filtered() && !t.grouped() {
+		return nil
+	}
+	lost := map[string]bool{}
+	for _, key := range t.Keys {
+		if after.rows[key] == nil {
+			lost[key] = true
+		}
+	}
+	for _, a := range attempts {
+		if a != nil {
+			delete(lost, a.Old)
+		}
+	}
+	for i := 0; len(lost) > 0 && i < after.solutions.Len(); i++ {
+		delete(lost, t.keyOf(func(v int) rdf.Term { return after.solutions.At(i, v) }))
+	}
+	if at := slices.IndexFunc(t.Keys, func(key string) bool { return lost[key] }); at >= 0 {
+		return fmt.Errorf("the query would then no longer return the row %s; make such a change in the pod", secret.Excerpt(t.Keys[at], 100))
+	}
+	return nil
+}
+
 // verify returns why the table does not show a write as it was meant.
 func (t *Table) verify(a *attempt) error {
 	if a.solutions == nil {
@@ -106,7 +132,8 @@ func (t *Table) explainAbsence(a *attempt) error {
 	}
 	for i, p := range t.query.Patterns() {
 		subject, object := t.term(source{Node: p.Subject}, s), p.Object.Term
-		if p.Optional != 0 || !subject.Bound() || !p.Predicate.Term.Bound() || finds(t.graph, subject, p.Predicate.Term, object) {
+		matches := func(predicate rdf.Term) bool { return finds(t.graph, subject, predicate, object) }
+		if p.Optional != 0 || !subject.Bound() || !p.Predicate.Term.Bound() || slices.ContainsFunc(p.Predicates(), matches) {
 			continue
 		}
 		needed := strings.TrimSpace(p.Predicate.Term.String() + " " + object.String())
