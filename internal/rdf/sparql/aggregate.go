@@ -98,7 +98,8 @@ func partition(t *table, columns []int) (groups [][]int32) {
 	return groups
 }
 
-// witnesses returns a row for each combination of the kept variables in each group. It overwrites the rest of those rows with their summaries.
+// witnesses returns a row for each combination of the kept variables in each group. It overwrites the rest of those rows with their
+// summaries.
 func (g *grouping) witnesses(found, summaries *table, order []int32, members [][]int32) (witnesses []int32) {
 	numbers := distinct(found, countUp(found.rows), slices.Concat(g.keys, g.kept))
 	seen := make([]bool, found.rows)

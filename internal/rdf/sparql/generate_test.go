@@ -164,7 +164,21 @@ var probes = func() (rules []string) {
 }()
 
 // features are the choices that query makes, beside the rules.
-var features = []string{"BASE", "*", "DISTINCT", "REDUCED", "ASC", "DESC", "LIMIT", "OFFSET", "trailing VALUES", "groups", "GROUP BY", "named key", "HAVING"}
+var features = []string{
+	"BASE",
+	"*",
+	"DISTINCT",
+	"REDUCED",
+	"ASC",
+	"DESC",
+	"LIMIT",
+	"OFFSET",
+	"trailing VALUES",
+	"groups",
+	"GROUP BY",
+	"named key",
+	"HAVING",
+}
 
 func (g *generator) sometimes(feature string, oneIn int) bool {
 	chosen := g.IntN(oneIn) == 0
@@ -181,16 +195,17 @@ func (g *generator) query() generated {
 	if !grouped && g.sometimes("trailing VALUES", 8) {
 		values = g.expand(" VALUES %V", 0)
 	}
-	if grouped {
+	switch {
+	case grouped:
 		where = subSelect(where)
 		columns, groups = g.groups()
 		if g.IntN(3) == 0 {
 			order = g.orderKey("?key0", 0)
 			q.keys++
 		}
-	} else if g.sometimes("*", 4) {
+	case g.sometimes("*", 4):
 		columns = "*"
-	} else {
+	default:
 		for _, name := range []string{"?n", "?m", "?t", "?u", "?b", "?w", "?d", "?r", "?s", "?q", "?x", "?y", "?p"} {
 			if g.IntN(2) == 0 {
 				columns += name + " "

@@ -156,7 +156,11 @@ func TestUnfiltered(t *testing.T) {
 		`SELECT ?s { ?s :age ?a FILTER NOT EXISTS { ?s :age 7 } }`,
 		`SELECT ?s { ?s :knows ?o } GROUP BY ?s HAVING (COUNT(?o) > 1)`,
 	} {
-		if q := mustParse(t, query); !q.Filtered() || result(t, q, triples) != ":ann" || result(t, q.Unfiltered(), triples) != ":ann | :bob" {
+		if q := mustParse(
+			t,
+			query,
+		); !q.Filtered() || result(t, q, triples) != ":ann" ||
+			result(t, q.Unfiltered(), triples) != ":ann | :bob" {
 			t.Errorf("%s does not count as filtered", query)
 		}
 	}

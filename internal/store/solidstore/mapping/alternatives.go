@@ -31,6 +31,16 @@ func variants(t rdf.Triple, alternatives []rdf.Term) (triples []rdf.Triple) {
 	return triples
 }
 
+// isShared reports whether a node has several links to it. Those from one subject by the predicates of one path p|q count as one.
+func (e *editor) isShared(node rdf.Term) bool {
+	links := e.match(wild, wild, node)
+	return len(links) > 1 && !slices.ContainsFunc(e.patterns, func(p rule) bool {
+		return !slices.ContainsFunc(links, func(t rdf.Triple) bool {
+			return t.Subject != links[0].Subject || !slices.Contains(p.predicate.alternatives, t.Predicate)
+		})
+	})
+}
+
 // triplesFor returns what a rule writes for a solution that has gained some variables, and notes a path's predicate in the solution.
 func (e *editor) triplesFor(r rule, s solution, isNew func(v int) bool) []rdf.Triple {
 	t, ok := e.apply(r, s)

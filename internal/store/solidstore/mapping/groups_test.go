@@ -8,8 +8,11 @@ const books = `x:ann x:name "Ann", x:ann x:tag "b", x:ann x:tag "a", x:ann x:at 
 	x:one x:by x:ann, x:one a x:Novel, x:two x:by x:ann, x:two a x:Poem, x:three x:by x:ann, x:three a x:Poem`
 
 func TestARowWithAggregatesStaysEditable(t *testing.T) {
-	s := setup{data: books, query: `SELECT ?s ?name ?city (COUNT(DISTINCT ?book) AS ?n) (GROUP_CONCAT(DISTINCT ?tag; SEPARATOR=", ") AS ?tags) {
-		?s x:name ?name OPTIONAL {?s x:at/(x:town|x:city) ?city} OPTIONAL {?book x:by ?s} OPTIONAL {?s x:tag ?tag}} GROUP BY ?s ?name ?city`}
+	s := setup{
+		data: books,
+		query: `SELECT ?s ?name ?city (COUNT(DISTINCT ?book) AS ?n) (GROUP_CONCAT(DISTINCT ?tag; SEPARATOR=", ") AS ?tags) {
+		?s x:name ?name OPTIONAL {?s x:at/(x:town|x:city) ?city} OPTIONAL {?book x:by ?s} OPTIONAL {?s x:tag ?tag}} GROUP BY ?s ?name ?city`,
+	}
 	same(t, s.open(t).lines(), want("x:ann|Ann|Gent|3|a, b", "x:bob|Bob||0|"))
 	s.tell(t,
 		story{"a value", "update Ann;name=Anna", want(`-x:ann x:name "Ann"`, `+x:ann x:name "Anna"`)},
@@ -54,7 +57,8 @@ func TestARowThatOnlySumsUpChangesNothing(t *testing.T) {
 }
 
 func TestWhatARowReachesThroughCountedNodesIsNotItsOwn(t *testing.T) {
-	setup{data: `x:a x:name "Ann", x:a x:knows x:f, x:f x:at x:p, x:p x:city "Gent"`,
+	setup{
+		data:  `x:a x:name "Ann", x:a x:knows x:f, x:f x:at x:p, x:p x:city "Gent"`,
 		query: `SELECT ?s ?name ?p ?city (COUNT(?f) AS ?n) {?s x:name ?name; x:knows ?f . ?f x:at ?p . ?p x:city ?city} GROUP BY ?s ?name ?p ?city`,
 	}.tell(t, story{"deleted", "delete Ann", want(`-x:a x:name "Ann"`)})
 }

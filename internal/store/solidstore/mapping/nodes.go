@@ -130,7 +130,7 @@ func (e *editor) standsAlone(s solution, node rdf.Term) bool {
 	space := func(iri string) string { return iri[:strings.LastIndexAny(iri, "#/:")+1] }
 	local := node.Kind == rdf.Blank || slices.Contains(e.resources, strings.TrimSuffix(space(node.Value), "#")) ||
 		(e.root != none && space(node.Value) == space(s[e.root].Value))
-	return !local || e.isRoot(node) || len(e.match(wild, wild, node)) > 1
+	return !local || e.isRoot(node) || e.isShared(node)
 }
 
 // shows reports whether the row shows a value of a node in another column than a variable's.

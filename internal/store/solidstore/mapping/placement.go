@@ -109,8 +109,11 @@ func (t *Table) usersOf(predicate, object rdf.Term) []int {
 
 // Mint returns how the IRIs start that new rows are given in a column of the key. It is empty if people must fill that in.
 func (t *Table) Mint(column int) string {
+	if t.onlySumsUp() {
+		return ""
+	}
 	v := t.Columns[column].variable
-	if x := t.variables[v]; !slices.Contains(t.Key, column) || !x.subject || (!x.required && v != t.root) || t.query.Computed(v) || t.onlySumsUp() {
+	if x := t.variables[v]; !slices.Contains(t.Key, column) || !x.subject || (!x.required && v != t.root) || t.query.Computed(v) {
 		return ""
 	}
 	if len(t.Key) > 1 {

@@ -102,7 +102,8 @@ func (m *Mapping) findRoot(patterns []sparql.Pattern) int {
 	}
 	// The rows may be the items of one list.
 	for _, p := range patterns {
-		if v := p.Object.Variable; !p.Object.Term.Bound() && m.variables[v].required && m.variables[v].subject && m.named(v) && m.sameInGroup(v) {
+		v := p.Object.Variable
+		if !p.Object.Term.Bound() && m.variables[v].required && m.variables[v].subject && m.named(v) && m.sameInGroup(v) {
 			return v
 		}
 	}

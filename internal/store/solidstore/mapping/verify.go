@@ -64,7 +64,10 @@ func (t *Table) displaced(after *Table, attempts []*attempt) error {
 		delete(lost, t.keyOf(func(v int) rdf.Term { return after.solutions.At(i, v) }))
 	}
 	if at := slices.IndexFunc(t.Keys, func(key string) bool { return lost[key] }); at >= 0 {
-		return fmt.Errorf("the query would then no longer return the row %s; make such a change in the pod", secret.Excerpt(t.Keys[at], 100))
+		return fmt.Errorf(
+			"the query would then no longer return the row %s; make such a change in the pod",
+			secret.Excerpt(t.Keys[at], 100),
+		)
 	}
 	return nil
 }
