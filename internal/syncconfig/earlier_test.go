@@ -124,7 +124,7 @@ func TestMistakesInTheEarlierFormat(t *testing.T) {
 		{"resource: https://pod.test/a", "the config has no sheet"},
 		{"sheet: {id: abc}", "sheet has no name"},
 		{earlierSource + "  interval: 5s", ":6: interval, in milliseconds, must be a whole number"},
-		{earlierSource + "query: >\n  SELECT * {\n  MINUS {} }", "config.yml:6: query at its line 2: "},
+		{earlierSource + "query: >\n  SELECT * {\n  GRAPH {} }", "config.yml:6: query at its line 2: "},
 	})
 	for _, c := range [][3]string{
 		{"rules.yml", "m: {a: {s: $(s), graphs: urn:g}}", "rules.yml:1:18: graphs names a graph"},

@@ -146,18 +146,18 @@ func TestWhatQueriesAndFieldsSelect(t *testing.T) {
 }
 
 func TestAQuerysErrorGivesItsLineInTheQuery(t *testing.T) {
-	// Each has the word MINUS, which is refused.
-	const body = "\n\n        SELECT * {\n        ?s <urn:name> 'é${YEAR}' .\n\n          ?s <urn:größe> '${YEAR}' MINUS {} }\n"
+	// Each has the word GRAPH, which is refused.
+	const body = "\n\n        SELECT * {\n        ?s <urn:name> 'é${YEAR}' .\n\n          ?s <urn:größe> '${YEAR}' GRAPH {} }\n"
 	for query, want := range map[string]string{
 		"|" + body:                           "sync.yaml:6: query at its line 5: ",
 		"> # folded" + body:                  "sync.yaml:6: query at its line 5: ",
 		"&a\n       |" + body:                "sync.yaml:6: query at its line 5: ",
-		"|1\n         SELECT * { MINUS {} }": "sync.yaml:6: query at its line 1: ",
-		`"SELECT * {\n ?s ?p ?o MINUS {} }"`: "sync.yaml:6: query at its line 2: ",
+		"|1\n         SELECT * { GRAPH {} }": "sync.yaml:6: query at its line 1: ",
+		`"SELECT * {\n ?s ?p ?o GRAPH {} }"`: "sync.yaml:6: query at its line 2: ",
 	} {
 		for _, end := range []string{"\n", "\r\n"} {
 			_, err := Load(save(t, t.TempDir(), "sync.yaml", strings.ReplaceAll(onSeeds+"      query: "+query, "\n", end)), lookUp)
-			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "MINUS") {
+			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "GRAPH") {
 				t.Errorf("%q: got %v, want %q", query, err, want)
 			}
 		}

@@ -269,6 +269,7 @@ func (g *generator) groups() (columns, clauses string) {
 
 func (g *generator) orderKey(key string, number int) string {
 	switch {
+	case strings.Contains(key, "_:"): // a label cannot stand in two groups
 	case g.sometimes("DESC", 3):
 		return " DESC(" + key + ")"
 	case g.sometimes("ASC", 3):
