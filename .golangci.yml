@@ -185,6 +185,11 @@ linters:
             - {pkg: github.com/sheetsync/sheetsync/internal/agent/cycle, desc: it knows only package status}
             - {pkg: github.com/sheetsync/sheetsync/internal/gsheets, desc: a message only wakes the agent}
             - {pkg: github.com/sheetsync/sheetsync/internal/store/mysqlstore, desc: a message only wakes the agent}
+        alert:
+          files: ["**/internal/alert/**", "!$test"]
+          deny:
+            - {pkg: github.com/sheetsync/sheetsync/internal/agent$, desc: it knows only package status}
+            - {pkg: github.com/sheetsync/sheetsync/internal/agent/cycle, desc: it knows only package status}
         web:
           files: ["**/internal/web/**", "!$test"]
           deny:

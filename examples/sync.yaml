@@ -8,6 +8,9 @@ credentials: credentials.json
 # listen: 127.0.0.1:8080
 # webhook_secret: ${WEBHOOK_SECRET}
 
+# To hear in your chat when a sync needs a person.
+# alert_url: ${ALERT_URL}
+
 syncs:
   # Whichever of the tab and the table is missing is made from the other.
   - spreadsheet: https://docs.google.com/spreadsheets/d/YOUR_SPREADSHEET_ID/edit

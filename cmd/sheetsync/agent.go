@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sheetsync/sheetsync/internal/agent"
+	"github.com/sheetsync/sheetsync/internal/alert"
 	"github.com/sheetsync/sheetsync/internal/broker"
 	"github.com/sheetsync/sheetsync/internal/secret"
 	"github.com/sheetsync/sheetsync/internal/syncconfig"
@@ -26,6 +27,7 @@ type agentRun struct {
 	agent.Agent
 	web            web.Settings
 	broker         *broker.Broker
+	alerts         *alert.Receiver
 	secrets        secret.Redactor
 	stdout, stderr io.Writer
 }
@@ -55,6 +57,7 @@ func runAgent(needsGoogle bool, run func(*cobra.Command, *agentRun) error) func(
 
 func newAgentRun(cmd *cobra.Command, config *syncconfig.Config) *agentRun {
 	r := &agentRun{Agent: agent.Agent{Google: config.Google, Syncs: config.Syncs}, web: config.Web, broker: config.Broker}
+	r.alerts = config.Alerts
 	r.ConfigPath = config.Path
 	r.Google.BaseURL = apiURL()
 	r.secrets.Conceal(config.Secrets()...)

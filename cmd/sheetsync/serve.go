@@ -25,7 +25,13 @@ func (r *agentRun) keepInStepUntilStopped(ctx context.Context) error {
 // keepInStep syncs until the context ends, and serves if the config says where.
 func (r *agentRun) keepInStep(ctx context.Context) error {
 	if r.web.Listen == "" {
-		return r.Run(ctx)
+		running, err := r.Start(ctx)
+		if err != nil {
+			return err
+		}
+		defer r.startAlerts(ctx, running)()
+		running.Wait()
+		return nil
 	}
 	server, err := r.listen()
 	if err != nil {
@@ -66,6 +72,7 @@ func (r *agentRun) serve(ctx context.Context, server *web.Server) error {
 	if err != nil {
 		return err
 	}
+	defer r.startAlerts(ctx, running)()
 	var relaying sync.WaitGroup
 	defer relaying.Wait()
 	if r.broker != nil {

@@ -23,7 +23,7 @@ func newSyncCommand() *cobra.Command {
 		case *dryRun:
 			return r.conclude(r.DryRun(ctx, r.stdout), "")
 		case *once:
-			return r.conclude(r.Once(ctx), "in step")
+			return r.syncOnce(ctx)
 		default:
 			return r.keepInStepUntilStopped(ctx)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/agent/cycle"
 	"github.com/sheetsync/sheetsync/internal/agent/schedule"
 	"github.com/sheetsync/sheetsync/internal/agent/status"
+	"github.com/sheetsync/sheetsync/internal/calls"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
@@ -61,19 +62,19 @@ type Report struct {
 	// Advice gives the reason for the halt, and the commands that end it.
 	Advice string
 	Err    error
+
+	// sync names it as a status does.
+	sync status.SyncStatus
 }
 
 func newReport(pair *cycle.Pair, outcome cycle.Outcome) Report {
-	kind := pair.Database.Traits().Table
-	return Report{Tab: outcome.Title, Table: pair.TableName, Kind: kind, Held: outcome.Held, Halt: outcome.Halt, Err: outcome.Err}
+	sync := identity(pair, outcome.Seen)
+	return Report{Tab: outcome.Title, Table: sync.Table, Kind: sync.Kind, Held: outcome.Held, Halt: outcome.Halt, Err: outcome.Err, sync: sync}
 }
 
 // options returns a log, a client and a board of a pair's own.
 func (a *Agent) options(google *gsheets.Client, pair *cycle.Pair) cycle.Options {
-	first := firstStatus(pair.Settings)
-	first.Tab = pair.Title
-	first.Table = pair.TableName
-	first.QualifiedTable = qualifiedName(pair)
+	first := identity(pair, nil)
 	first.State = status.Starting
 	log := status.NewLog(a.Log.With("tab", pair.Title, first.Kind, pair.TableName))
 	board := status.NewBoard(first)
@@ -85,6 +86,7 @@ func firstStatus(entry Settings) status.SyncStatus {
 	traits := entry.Database.Traits()
 	return status.SyncStatus{
 		Spreadsheet: entry.Spreadsheet,
+		NamedTab:    entry.Tab,
 		Kind:        traits.Table,
 		Database:    traits.Name,
 		Address:     traits.Address,
@@ -117,7 +119,8 @@ func (a *Agent) each(
 		google := accounts.client(entry)
 		pairs, err := a.pairs(ctx, google, entry)
 		if err != nil {
-			slots = append(slots, &Report{Err: fmt.Errorf("list the tabs of spreadsheet %s: %w", entry.Spreadsheet, err)})
+			err = fmt.Errorf("list the tabs of spreadsheet %s: %w", entry.Spreadsheet, err)
+			slots = append(slots, &Report{Err: err, sync: firstStatus(entry)})
 		}
 		for _, pair := range pairs {
 			if !wanted(pair) {
@@ -154,7 +157,10 @@ func everyPair(*cycle.Pair) bool { return true }
 // Once syncs until each sync is done or has failed, waiting out grace periods.
 func (a *Agent) Once(ctx context.Context) []Report {
 	return a.each(ctx, mostAtOnce, everyPair, func(pair *cycle.Pair, options cycle.Options) cycle.Outcome {
-		return cycle.New(pair, options).RunUntilDone(ctx)
+		var watch calls.Watch
+		outcome := cycle.New(pair, options).RunUntilDone(watch.In(ctx))
+		outcome.Err = watch.Blame(outcome.Err)
+		return outcome
 	})
 }
 

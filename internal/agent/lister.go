@@ -30,6 +30,7 @@ func newLister(entry Settings, id int, log *slog.Logger) *lister {
 	first := firstStatus(entry)
 	first.ID = id
 	first.Tab = "Every tab"
+	first.State = status.Starting
 	board := status.NewBoard(first)
 	return &lister{entry: entry, search: wait.NewBell(), log: status.NewLog(log.With("spreadsheet", entry.Spreadsheet)), board: board}
 }

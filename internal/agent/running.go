@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sheetsync/sheetsync/internal/agent/cycle"
 	"github.com/sheetsync/sheetsync/internal/agent/schedule"
@@ -196,13 +195,7 @@ func (r *Running) Status() status.Status {
 		all.Writes += writes
 		all.Quota += r.agent.Google.RequestsPerMinute
 	}
-	for _, l := range r.listers {
-		if listing := l.board.Status(time.Time{}); listing.State == status.Failing {
-			all.Syncs = append(all.Syncs, listing)
-		}
-	}
-	for _, w := range r.all() {
-		all.Syncs = append(all.Syncs, w.status())
-	}
+	// A listing of tabs is shown only while it fails.
+	all.Syncs = slices.DeleteFunc(r.Syncs(), func(s status.SyncStatus) bool { return s.ID < 0 && s.State != status.Failing })
 	return all
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/agent/cycle"
 	"github.com/sheetsync/sheetsync/internal/agent/schedule"
 	"github.com/sheetsync/sheetsync/internal/agent/status"
+	"github.com/sheetsync/sheetsync/internal/calls"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/wait"
@@ -124,6 +125,8 @@ func (w *worker) show(outcome cycle.Outcome, whole bool) {
 		w.log.Once(slog.LevelInfo, "failure", "The tab was deleted; its table stays as it is")
 	case outcome.Err != nil:
 		message := w.advisor.onError(outcome.Err).Error()
+		service := calls.Blamed(w.progress.calls.Blame(outcome.Err))
+		w.board.Update(func(s *status.SyncStatus) { s.FailedAt = service })
 		w.board.Fail(message)
 		w.log.Once(slog.LevelError, "failure", "The sync failed, and will be tried again: "+message)
 		// Only a cycle that has got as far as a plan knows of the halt.

@@ -33,6 +33,8 @@ type Watch struct {
 	underWay map[*Call]trouble
 	// active is when a call last ended, and answered when one last succeeded.
 	active, answered time.Time
+	// failures has the last of each who was called.
+	failures map[string]error
 }
 
 type trouble struct {
@@ -156,8 +158,13 @@ func (c *Call) End(err error) {
 		w.mu.Lock()
 		delete(w.underWay, c)
 		w.active = time.Now()
-		if err == nil {
+		switch {
+		case err == nil:
 			w.answered = w.active
+		case w.failures == nil:
+			w.failures = map[string]error{c.trouble.For: err}
+		default:
+			w.failures[c.trouble.For] = err
 		}
 		w.mu.Unlock()
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/agent"
+	"github.com/sheetsync/sheetsync/internal/alert"
 	"github.com/sheetsync/sheetsync/internal/broker"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/store"
@@ -36,6 +37,8 @@ type Config struct {
 	Web web.Settings
 	// Broker is nil unless the config names one.
 	Broker *broker.Broker
+	// Alerts is nil unless the config has alert_url.
+	Alerts *alert.Receiver
 
 	// dir is where relative paths start.
 	dir              string
@@ -110,6 +113,7 @@ func (c *Config) fields() []yamlfile.Field {
 		yamlfile.Optional("webhook_secret", yamlfile.Into(&c.Web.WebhookSecret, c.secret)),
 		yamlfile.Optional("status_token", yamlfile.Into(&c.Web.StatusToken, c.statusToken)),
 		yamlfile.Optional("broker", yamlfile.Into(&c.Broker, c.broker)),
+		yamlfile.Optional("alert_url", yamlfile.Into(&c.Alerts, receiver)),
 		yamlfile.Optional("instance", yamlfile.Into(&c.instance, value.Word)),
 		yamlfile.Required("syncs", c.readSyncs),
 	}
@@ -118,6 +122,18 @@ func (c *Config) fields() []yamlfile.Field {
 func isOff(v value) (bool, error) {
 	on, err := v.Flag()
 	return !on, err
+}
+
+func receiver(v value) (*alert.Receiver, error) {
+	address, err := v.Secret()
+	if err != nil {
+		return nil, err
+	}
+	r, err := alert.NewReceiver(address)
+	if err != nil {
+		return nil, v.Failf("%w", err)
+	}
+	return r, nil
 }
 
 // Secrets returns the texts that must never be shown. Some may be empty.
@@ -130,6 +146,9 @@ func (c *Config) Secrets() []string {
 	}
 	if c.Broker != nil {
 		secrets = append(secrets, c.Broker.Secrets()...)
+	}
+	if c.Alerts != nil {
+		secrets = append(secrets, c.Alerts.Secrets()...)
 	}
 	for _, database := range c.databases {
 		secrets = append(secrets, database.Secrets()...)

@@ -165,6 +165,7 @@ func (b *Board) StandBy(why string) (news bool) {
 		}
 		s.State = Standby
 		s.Standby = why
+		s.Unclaimed = true
 		s.Error = ""
 		s.Held = nil
 		s.HeldRows = 0
@@ -191,6 +192,7 @@ func (b *Board) Mirror(binding store.Binding, layout Layout) {
 // StepIn shows that the sync runs here.
 func (b *Board) StepIn() {
 	b.Update(func(s *SyncStatus) {
+		s.Unclaimed = false
 		if s.State == Standby {
 			s.State = Starting
 			s.Standby = ""

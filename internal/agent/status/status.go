@@ -38,6 +38,8 @@ type SyncStatus struct {
 	// ID names the sync to Answer, for as long as the agent runs.
 	ID                      int
 	Spreadsheet, Tab, Table string
+	// NamedTab is the title that the config gives, if any.
+	NamedTab string
 	// SpreadsheetTitle is empty until it is known.
 	SpreadsheetTitle string
 	// Kind is what its store calls a table. Database and Address tell that store from others, and QualifiedTable is as "shop.orders".
@@ -49,6 +51,8 @@ type SyncStatus struct {
 	State State
 	// Standby says, in that state, who runs the sync.
 	Standby string
+	// Unclaimed is set from a standby until this instance has the table's lock.
+	Unclaimed bool
 	// Waking says how the agent learns of the table's changes.
 	Waking string
 	// Lag is the age of what may be unsynced: the time since both sides were last read whole, and all that was found was done.
@@ -66,6 +70,8 @@ type SyncStatus struct {
 	// Halt keeps its details after it has ended. They are shared, and never changed.
 	Halt  store.Halt
 	Error string
+	// FailedAt is who was called, if that Error came from a call.
+	FailedAt string
 	// Recent has the newest few, newest last.
 	Recent []Event
 	Counts Counts
