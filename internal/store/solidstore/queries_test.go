@@ -6,7 +6,8 @@ import (
 
 func TestAChoiceOfPredicatesIsEditedAndUndone(t *testing.T) {
 	const query = "SELECT * {?s x:name|x:label ?name OPTIONAL {?s x:tag|x:word ?tag}} ORDER BY ?s"
-	story(t, query, []string{`x:a x:name "Ash"; x:word "tall"; x:tag "tall". x:b x:label "Box"; x:word "low", "old". x:c x:label "Fir".`}, func(w *world) {
+	const data = `x:a x:name "Ash"; x:word "tall"; x:tag "tall". x:b x:label "Box"; x:word "low", "old". x:c x:label "Fir".`
+	story(t, query, []string{data}, func(w *world) {
 		w.syncInStep()
 		before := w.allTriples()
 		w.shows("urn:x:a|Ash|tall", "urn:x:b|Box|low\nold", "urn:x:c|Fir")
