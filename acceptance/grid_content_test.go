@@ -16,6 +16,25 @@ func contentStories() gridStories {
 			g.wantRows("1 pear 30", "2 two\nlines, \"quoted\" 1200", "3 - 50", "4 5\" nail 7", "5 kiwi 40")
 			g.wantText("#address", "B3")
 		},
+		"a dropdown, a checkbox and a color show and work": func(g *gridPage) {
+			const cells = `{"sheetId":TAB,"startRowIndex":1,"endRowIndex":6,"startColumnIndex":%d,"endColumnIndex":%d}`
+			const list = `{"type":"ONE_OF_LIST","values":[{"userEnteredValue":"pear"},{"userEnteredValue":"<b>fig</b>"}]}`
+			g.change(fmt.Sprintf(`{"setDataValidation":{"range":`+cells+`,"rule":{"showCustomUi":true,"condition":%s}}}`, 1, 2, list))
+			g.change(fmt.Sprintf(`{"setDataValidation":{"range":`+cells+`,"rule":{"condition":{"type":"BOOLEAN"}}}}`, 3, 4))
+			g.change(fmt.Sprintf(`{"addConditionalFormatRule":{"rule":{"ranges":[`+cells+`],"booleanRule":`+
+				`{"condition":{"type":"NOT_BLANK"},"format":{"backgroundColor":{"red":1,"green":0.8,"blue":0.8}}}}}}`, 4, 5))
+			g.sheet.Set(fruitTab, "E4", []row{{"Not saved: why"}})
+			g.want(`document.querySelector("td[data-cell=E4]").style.backgroundColor`, "rgb(255, 204, 204)")
+			g.clickCell("D3")
+			g.wantText("td.ticked[data-cell=D3]", "TRUE")
+			g.evaluate(`((td) => td.dispatchEvent(new MouseEvent("mousedown", {bubbles: true, clientX: td.getBoundingClientRect().right - 9})))` +
+				`(document.querySelector("td.dropdown[data-cell=B2]"))`)
+			g.wantText("#choices:not([hidden]) :last-child", "<b>fig</b>")
+			g.screenshot("grid-dropdown")
+			g.click("#choices :last-child", 1)
+			g.wantText(gridCell("B2"), "<b>fig</b>")
+			g.want("choices.hidden", "true")
+		},
 		"a paste grows the grid": func(g *gridPage) {
 			g.clickCell("F7")
 			g.paste(strings.Repeat("a\tb\n", 300))

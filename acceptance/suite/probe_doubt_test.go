@@ -108,6 +108,7 @@ var doubts = map[string]doubt{
 	"cut-grid-shrinks-range":  {misread: `"rowCount":3`, as: `"rowCount":5`, saying: `got "=SUM(A2:A5)"`},
 	"repeat-moves-references": {misread: `=A2\*`, as: `=A$$2*`, saying: `[2,"=A$2*$A$2"]], want`},
 	"paste-formulas-overlap":  {misread: "PASTE_FORMULA", as: "PASTE_NORMAL", saying: `{"userEnteredValue":{"numberValue":7}}], want`},
+	"dropdown-comes-back":     {misread: `"007"`, as: `"7"`, saying: `{"userEnteredValue":"7"}`},
 	"table-widens":            {misread: `"fields":"range"`, as: `"fields":"range,columnProperties"`, saying: `{"columnName":"due"},`},
 	"reply-holds-cells": {
 		misread: `"fields":"userEnteredValue,([^"]*","rows":\[{"values":\[{"userEnteredValue":{"stringValue":"skipped")`,

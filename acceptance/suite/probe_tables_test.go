@@ -1,6 +1,10 @@
 package suite
 
-import "google.golang.org/api/sheets/v4"
+import (
+	"strconv"
+
+	"google.golang.org/api/sheets/v4"
+)
 
 var tableProbes = []probe{
 	{
@@ -12,6 +16,26 @@ var tableProbes = []probe{
 			b.do(&request{SetDataValidation: &sheets.SetDataValidationRequest{Range: box, Rule: rule}})
 			b.do(fill(box, nil))
 			return expect(b.render(t.title, "FORMULA"), []row{{"task", false}})
+		},
+	},
+	{
+		"dropdown-comes-back", "a dropdown takes 500 choices, and a row inserted beside it has them and its help text as they were sent",
+		"a two-way sync goes on without its dropdowns, or no longer updates them",
+		func(b *book) finding {
+			t := b.addTab("rows", row{"size"}, row{"S"})
+			list := &sheets.BooleanCondition{Type: "ONE_OF_LIST"}
+			for _, choice := range []string{"007", "TRUE", "1/2", "a, b", " c", "'d"} {
+				list.Values = append(list.Values, &sheets.ConditionValue{UserEnteredValue: choice})
+			}
+			for len(list.Values) < 500 {
+				list.Values = append(list.Values, &sheets.ConditionValue{UserEnteredValue: "item " + strconv.Itoa(len(list.Values))})
+			}
+			rule := &sheets.DataValidationRule{Condition: list, InputMessage: "help", ShowCustomUi: true}
+			b.do(&request{SetDataValidation: &sheets.SetDataValidationRequest{Range: t.area(1, 0, 1, 1), Rule: rule}}, t.insertRow(1, false))
+
+			const fields = "sheets.data.rowData.values.dataValidation"
+			found := fetch(b, b.api.Get(b.spreadsheet).Ranges(quoted(t.title)+"!A2").Fields(fields).Context(b.ctx).Do).Sheets[0].Data
+			return expect(found, []object{{"rowData": []object{{"values": []object{{"dataValidation": rule}}}}}})
 		},
 	},
 	{

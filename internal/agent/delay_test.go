@@ -185,6 +185,9 @@ func TestABatchForOneCellIsSmall(t *testing.T) {
 		)
 		w.run()
 		time.Sleep(10 * time.Second)
+		// The batch that is measured follows another with a receipt, as in a steady sync.
+		w.exec("UPDATE orders SET c = 2")
+		time.Sleep(10 * time.Second)
 		var batches [][]byte
 		w.server.Intercept(func(call sandbox.Call) sandbox.Fault {
 			if call.Write {

@@ -163,7 +163,7 @@ func TestProtectedTabLeavesTheQuotaToOthers(t *testing.T) {
 		reads := w.server.Stats().Reads
 		time.Sleep(2 * time.Minute)
 		w.same("whether half of the reads are free", w.server.Stats().Reads-reads <= 60, true)
-		w.contains(w.status().Error, "protected range")
+		w.same("the state", w.status().State, status.Holding)
 	})
 }
 

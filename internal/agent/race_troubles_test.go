@@ -24,7 +24,8 @@ type trouble struct {
 
 // A deleted receipt is not among them: the guarantees exclude it.
 var troubles = []trouble{
-	{name: "a protected range", begin: (*history).protect, persist: nothing, end: (*history).unprotect, shows: failsWith("protected")},
+	{name: "a protected range", begin: (*history).protect, persist: nothing, end: (*history).unprotect, shows: isHolding},
+	{name: "a protected column", begin: (*history).protectColumn, persist: nothing, end: (*history).unprotect, shows: isHolding},
 	{name: "a halt", begin: (*history).deleteSeveral, persist: nothing, end: nothing, shows: isHalted, maxDeletes: 1},
 	{name: "a failing store", begin: nothing, persist: nothing, end: nothing, shows: failsWith(errStoreDown.Error()), storeFails: true},
 	{name: "a slow store", begin: nothing, persist: nothing, end: nothing, shows: lags, storeDelay: 15 * time.Second},
@@ -40,15 +41,23 @@ func failsWith(text string) func(*history, status.SyncStatus) bool {
 
 func isHalted(_ *history, shown status.SyncStatus) bool { return shown.State == status.Halted }
 
+func isHolding(_ *history, shown status.SyncStatus) bool { return shown.State == status.Holding }
+
 func lags(h *history, _ status.SyncStatus) bool { return h.differences() != nil }
 
 func lostLease(h *history, _ status.SyncStatus) bool { return h.leasesDeleted > 0 }
 
 const protectionID = 77
 
-func (h *history) protect() {
-	const request = `{"addProtectedRange":{"protectedRange":{"protectedRangeId":%d,"range":{"sheetId":%d},"editors":{"users":["a@example.com"]}}}}`
-	h.must(h.sheet.Do(fmt.Sprintf(request, protectionID, h.tabID())))
+func (h *history) protect() { h.protectCells("") }
+
+func (h *history) protectColumn() {
+	h.protectCells(inColumn(slices.Index(h.sheet.Values(h.title)[0], any("a"))))
+}
+
+func (h *history) protectCells(cells string) {
+	const request = `{"addProtectedRange":{"protectedRange":{"protectedRangeId":%d,"range":{%s"sheetId":%d},"editors":{"users":["a@example.com"]}}}}`
+	h.must(h.sheet.Do(fmt.Sprintf(request, protectionID, cells, h.tabID())))
 }
 
 func (h *history) unprotect() {

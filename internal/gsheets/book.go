@@ -105,8 +105,9 @@ var (
 )
 
 const (
-	tabFields = "basicFilter,merges,protectedRanges(range,unprotectedRanges,requestingUserCanEdit,warningOnly)," +
-		"developerMetadata(metadataId,metadataKey,metadataValue)," + tableFields + "," +
+	lockFields    = "range,unprotectedRanges,requestingUserCanEdit,warningOnly"
+	tabFields     = "protectedRanges(" + lockFields + ")," + outlineFields
+	outlineFields = "basicFilter,merges,developerMetadata(metadataId,metadataKey,metadataValue)," + tableFields + "," +
 		"properties(sheetId,title,hidden,sheetType,gridProperties(rowCount,columnCount,frozenRowCount))"
 	bookFields = "properties(title,timeZone),developerMetadata(metadataId,metadataKey,metadataValue),namedRanges(name,range)," +
 		"sheets(" + tabFields + ")"

@@ -29,6 +29,8 @@ type FormattedCell struct {
 	Unticked string
 	// Popup is the note that shows over it. Only ReadNotes reads that.
 	Popup string
+	// Help is the help text of its rule. ReadDetailed gives that in place of Unticked.
+	Help string
 }
 
 // Row returns the values of a row.
@@ -85,8 +87,10 @@ const MaxFormattedCells = 200_000
 
 const (
 	formattedFields = "userEnteredValue(formulaValue),effectiveValue,userEnteredFormat(numberFormat)"
-	detailedFields  = "userEnteredValue,effectiveValue,formattedValue,userEnteredFormat(numberFormat)," +
-		"dataValidation(condition(type,values(userEnteredValue)))"
+	enteredFields   = "userEnteredValue,effectiveValue,formattedValue,userEnteredFormat(numberFormat),"
+	// detailedFields leave out the values of rules, since Google repeats all the choices of a dropdown for each of its cells.
+	detailedFields = enteredFields + "dataValidation(inputMessage,condition(type))"
+	ruledFields    = enteredFields + "dataValidation(condition(type,values(userEnteredValue)))"
 )
 
 func gridFields(cellFields string) string {
@@ -100,7 +104,7 @@ func dataFields(cellFields string) string {
 // ReadFormatted reads small ranges that share no row, and returns them by tab. Grid
 // data is several times the size of plain values.
 func (c *Client) ReadFormatted(ctx context.Context, ranges []Range) (map[int64]FormattedCells, error) {
-	reply, err := c.readGridData(ctx, ranges, detailedFields)
+	reply, err := c.readGridData(ctx, ranges, ruledFields)
 	reply.hasEntries = true
 	return reply.byTab(), err
 }
@@ -154,6 +158,8 @@ type cellData struct {
 	Shown string `json:"formattedValue"`
 	Popup string `json:"note"`
 	Rule  struct {
+		Help      string `json:"inputMessage"`
+		Strict    bool   `json:"strict"`
 		Condition struct {
 			Type   string `json:"type"`
 			Values []struct {
@@ -265,6 +271,7 @@ func (d cellData) formatted(hasEntries bool) FormattedCell {
 		Popup:    d.Popup,
 		Entered:  formula,
 		Checkbox: isCheckbox,
+		Help:     d.Rule.Help,
 	}
 	if values := d.Rule.Condition.Values; formatted.Checkbox && len(values) == 2 {
 		formatted.Unticked = values[1].Text

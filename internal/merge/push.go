@@ -19,6 +19,8 @@ type Push struct {
 	Stamp bool
 	// Shared is set if other rows may show the same key, so that only its values tell this one.
 	Shared bool
+	// Adds is set if the row is blank, and is to show a record that the base lacks. New plans those as Appends.
+	Adds bool
 }
 
 // HeldPrefix starts the status of a held row.

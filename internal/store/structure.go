@@ -62,6 +62,8 @@ type Column struct {
 	Domain valuetype.Domain
 	// Required is set if a new row must have a value for it.
 	Required bool
+	// TrueOrFalse is set for a boolean that cannot be NULL.
+	TrueOrFalse bool
 	// Assigned is set if the store numbers the rows that come without a value for it.
 	Assigned bool
 	// Mint is set for a column of the key in which a new row, if it has no value, is given one that starts with this.
@@ -77,7 +79,7 @@ type Column struct {
 
 func (c Column) equal(other Column) bool {
 	sameRole := c.Required == other.Required && c.Assigned == other.Assigned && c.ReadOnly == other.ReadOnly && c.Ours == other.Ours
-	sameType := c.Domain.Class == other.Domain.Class && c.Domain.Scale == other.Domain.Scale
+	sameType := c.Domain.Class == other.Domain.Class && c.Domain.Scale == other.Domain.Scale && c.TrueOrFalse == other.TrueOrFalse
 	sameRights := c.NoUpdate == other.NoUpdate && c.NoInsert == other.NoInsert
 	return c.Name == other.Name && sameRole && sameRights && sameType && slices.Equal(c.Domain.Choices, other.Domain.Choices)
 }

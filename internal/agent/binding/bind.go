@@ -171,7 +171,7 @@ func (b *binder) keepWanted(found []Bound, wanted, header []string) {
 	}
 }
 
-// isWiped reports whether the tab has nothing left but what we wrote in the status column.
+// isWiped reports whether the tab has nothing left but what we wrote in the status column, and checkboxes, which are never empty.
 func (b *binder) isWiped() bool {
 	statusAt := b.Saved.StatusColumn()
 	rows := b.Tab.Rows
@@ -179,14 +179,18 @@ func (b *binder) isWiped() bool {
 		return false
 	}
 	columns := slices.DeleteFunc(sheetcell.Sequence(b.Tab.Width()), func(at int) bool { return at == statusAt })
-	return !grid.AnyRow(rows, func(row sheetcell.Row) bool { return !sheetcell.Blank(row, columns) })
+	return !grid.AnyRow(rows, func(row sheetcell.Row) bool { return !sheetcell.Blank(grid.WithoutUnticked(row), columns) })
 }
 
 // bindWiped lets the merge see that all rows are gone, or else sets the tab up.
 func (b *binder) bindWiped(chosen choice) (*Layout, error) {
 	wanted := b.leaveOutStatus(chosen.columns)
 	if !HasRows(b.Base) {
-		return nil, b.require(SetUpTab{NewHeaders: b.newHeaders(wanted, true), Title: b.Tab.Title, Key: b.Saved.keyView(store.MaxRows)})
+		change := SetUpTab{NewHeaders: b.newHeaders(wanted, true), Title: b.Tab.Title, Key: b.Saved.keyView(store.MaxRows)}
+		for at, column := range wanted {
+			change.Columns = append(change.Columns, Column{Column: column, At: at, OneWay: b.isOneWay(chosen, column.Name)})
+		}
+		return nil, b.require(change)
 	}
 	b.Saved.Columns = slices.DeleteFunc(b.Saved.Columns, func(c Bound) bool { return !b.Schema.Has(c.Name) })
 	if slices.ContainsFunc(b.Saved.Key, func(name string) bool { return b.Saved.Index(name) < 0 }) {
@@ -210,6 +214,10 @@ func (b *binder) addKeyHeader(key store.Column) error {
 	return b.require(AddKeyHeader{NewHeaders: b.newHeaders([]store.Column{key}, b.statusAt < 0), Key: key.Name})
 }
 
+func (b *binder) isOneWay(chosen choice, name string) bool {
+	return b.Config.Report || slices.Contains(chosen.oneWay, name)
+}
+
 // layOut returns the layout of the columns as they are bound now.
 func (b *binder) layOut(chosen choice) *Layout {
 	layout := &Layout{
@@ -226,7 +234,7 @@ func (b *binder) layOut(chosen choice) *Layout {
 			Column: column,
 			At:     bound.At,
 			Header: bound.Header,
-			OneWay: b.Config.Report || slices.Contains(chosen.oneWay, column.Name),
+			OneWay: b.isOneWay(chosen, column.Name),
 			Policy: cmp.Or(chosen.policies[column.Name], b.Config.Conflicts),
 		})
 	}

@@ -110,6 +110,9 @@ func (l *Layout) LastHeaderRow(tab *grid.Tab) []string {
 // LacksHeaders reports whether the tab has yet to get a column, or to get a header back.
 func (l *Layout) LacksHeaders() bool { return l.StatusAt < 0 || l.absent != nil || l.cleared() != nil }
 
+// LacksColumns reports whether the tab has yet to get one for a column of the table.
+func (l *Layout) LacksColumns() bool { return l.absent != nil }
+
 // IsComplete reports whether both sides have all their columns.
 func (l *Layout) IsComplete() bool { return !l.LacksHeaders() && l.adding == nil }
 

@@ -64,6 +64,8 @@ type SetUpTab struct {
 	NewHeaders
 
 	Title string
+	// Columns are those of the table that it will show.
+	Columns []Column
 	// Key reads the rows that the tab will then get.
 	Key store.View
 }

@@ -15,7 +15,7 @@ import (
 // apply commits a plan's pulls, and pushes what follows from them.
 func (s *session) apply(ctx context.Context, r *round) (Outcome, error) {
 	outcome := Outcome{Halt: r.halt}
-	if r.plan.HasPulls() || push.HasWork(r.plan) {
+	if r.plan.HasPulls() || (push.HasWork(r.plan) && !s.writer.IsBlocked()) {
 		s.options.Board.Begin(time.Now()) // no signal has told of what a poll finds
 	}
 	pullsLeaveWork, err := s.applyPulls(ctx, r)
@@ -82,8 +82,15 @@ func (s *session) applyPulls(ctx context.Context, r *round) (followUp bool, err 
 		r.plan = merge.New(r.in)
 	}
 	announce(r.tab, s.layout, &r.plan, r.halt)
+	if r.blocked, err = s.writer.SpareProtected(ctx, r.tab, s.layout, r.in, &r.plan); err != nil {
+		return false, err
+	}
+	if inserts {
+		s.writer.NoteNewRows()
+	}
 	whole := r.in.Scope == nil
 	if whole {
+		r.index.blocked = r.blocked.Lines
 		if s.watching, err = s.puller.Watch(ctx, s.pair.Triggers); err != nil {
 			return false, err
 		}
@@ -114,7 +121,7 @@ func (s *session) applyPushes(ctx context.Context, r *round) (Ending, error) {
 		return Done, nil
 	case s.layout.Wiped:
 		return FollowUp, nil // the tab can be set up now
-	case s.layout.LacksHeaders():
+	case s.layout.LacksHeaders() && !r.blocked.Headers:
 		layout, err := s.structure.addHeaders(ctx, s.bindingInput(r.tab))
 		if err != nil || layout == nil {
 			return Restructured, err
@@ -128,7 +135,7 @@ func (s *session) applyPushes(ctx context.Context, r *round) (Ending, error) {
 		switch {
 		case err != nil || pushed.Missed:
 			return Missed, err
-		case pulledBeside:
+		case pulledBeside, r.blocked.NeedsWhole:
 			return FollowUp, nil
 		case pushed.FollowUp:
 			ending = FollowUp

@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/guide"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/pull"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/push"
 	"github.com/sheetsync/sheetsync/internal/agent/grid"
 	"github.com/sheetsync/sheetsync/internal/agent/status"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
@@ -184,6 +186,7 @@ func (d *dryRun) showChange(ctx context.Context, change binding.Change) error {
 	case binding.SetUpTab:
 		snapshot, err := d.table.Read(ctx, change.Key)
 		d.would("%s, and add %d rows to it", change.Phrase(), len(snapshot.Rows))
+		d.wouldEach(guide.NewTabPhrases(change.Columns, change.Key.Columns))
 		return err
 	case binding.NumberRows, binding.CreateTable:
 		d.would("%s", change.Phrase())
@@ -232,13 +235,20 @@ func (d *dryRun) showMerge(ctx context.Context, tab *grid.Tab, outcome *Outcome)
 	if err := d.showTriggers(ctx); err != nil {
 		return err
 	}
-	plan = merge.New(in)
-	d.showPushes(columns, in, plan)
+	plan, blocked := push.Spare(tab.Info, tab, d.layout, in, merge.New(in))
+	if !blocked.Headers {
+		d.showHeaders(columns)
+	}
+	d.showPushes(in, plan)
 	d.showOrder(in, plan)
 	index := newIndex(tab, slices.ContainsFunc(snapshot.Rows, d.layout.Keyless))
 	index.take(tab, in, plan)
+	index.blocked = blocked.Lines
 	outcome.Held = index.heldLines(tab.Title, d.subject)
-	return nil
+	if outcome.Halt.Plan != "" {
+		return nil
+	}
+	return d.showGuides(ctx, tab, d.layout.StatusAt < 0 && !blocked.Headers)
 }
 
 func (d *dryRun) showTriggers(ctx context.Context) error {
@@ -275,17 +285,23 @@ func (d *dryRun) showPulls(pulls []merge.Pull) {
 	}
 }
 
-func (d *dryRun) showPushes(columns *binding.Input, in merge.Input, plan merge.Plan) {
+func (d *dryRun) showHeaders(columns *binding.Input) {
 	headers, _ := columns.MissingHeaders()
 	for _, field := range headers.Fields {
 		d.would("add the column %q to the tab", field.Name)
 	}
+}
+
+func (d *dryRun) showPushes(in merge.Input, plan merge.Plan) {
 	for _, p := range plan.Pushes {
 		row := p.Row
-		if p.Stamp {
+		switch {
+		case p.Stamp:
 			filled := slices.DeleteFunc(sheetcell.Sequence(len(in.Columns)), func(column int) bool { return row.Values[column] == "" })
 			d.showInsert(row.Number, filled, row.Values)
-		} else if p.Columns != nil {
+		case p.Adds:
+			d.would("add row %s to the tab", printable(p.Key))
+		case p.Columns != nil:
 			now := merge.Known{Values: row.Values, Labels: row.Labels}.AsShown()
 			d.would(
 				"update row %d of the tab: %s",

@@ -25,6 +25,8 @@ type rowIndex struct {
 	hasTotals   bool
 	// missing is set if rows are gone from the tab and not yet from the table, and keyless if the table has a row that cannot be shown.
 	missing, keyless bool
+	// blocked tells of what protected ranges keep from the tab, other than cells of its rows.
+	blocked []string
 }
 
 type indexed struct {
@@ -119,6 +121,9 @@ func (x *rowIndex) take(tab *grid.Tab, in merge.Input, plan merge.Plan) {
 		}
 	}
 	for _, p := range plan.Pushes {
+		if p.Adds {
+			continue // the next cycle is whole
+		}
 		// The row's formulas may depend on what is written.
 		if p.Stamp || p.Shared || in.Base.Known(p.Key).Note != "" || (p.Row.Marks != nil && p.Columns != nil) {
 			x.suspect(p.Row.Number).open = true
@@ -206,5 +211,5 @@ func (x *rowIndex) heldLines(title string, subject binding.Subject) (lines []str
 	if x.keyless {
 		lines = append(lines, fmt.Sprintf("%s has a row whose key is empty text, which a sheet cannot show; give it a key", subject))
 	}
-	return lines
+	return append(lines, x.blocked...)
 }

@@ -24,6 +24,7 @@ type round struct {
 	plan     merge.Plan
 	halt     store.Halt
 	index    *rowIndex
+	blocked  push.Blocked
 }
 
 // runWhole compares all of both sides.
@@ -35,7 +36,11 @@ func (s *session) runWhole(ctx context.Context, tab *grid.Tab) (Outcome, error) 
 			return Outcome{Ending: ending}, err
 		}
 	}
-	return s.apply(ctx, r)
+	outcome, err := s.apply(ctx, r)
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, s.guideEditors(ctx, r.tab, outcome)
 }
 
 // bindTab finds the layout, and makes the changes of structure that have to come before any merge.
@@ -153,7 +158,7 @@ func (s *session) tendColumns(ctx context.Context, r *round) (Ending, error) {
 		return FollowUp, nil
 	}
 	columns := s.bindingInput(r.tab)
-	if renames := columns.Renames(); renames != nil {
+	if renames := s.writer.Unprotected(r.tab, columns.Renames()); len(renames) > 0 {
 		return Restructured, s.structure.renameHeaders(ctx, r.tab, renames)
 	}
 	if dropped, err := s.puller.DropStaleCells(ctx, r.in); dropped || err != nil {

@@ -33,6 +33,16 @@ func IsEntry(cell sheetcell.Cell) bool {
 	return cell.Typed() && !unticked && !spaces
 }
 
+// WithoutUnticked empties a row's unticked boxes, and returns it.
+func WithoutUnticked(row sheetcell.Row) sheetcell.Row {
+	for at, cell := range row {
+		if cell.Kind == sheetcell.Boolean && cell.Typed() && cell.Text != "true" {
+			row[at] = sheetcell.Cell{}
+		}
+	}
+	return row
+}
+
 // HasEntries reports whether a row has an entry in any of the columns.
 func HasEntries(row sheetcell.Row, columns []int) bool {
 	return slices.ContainsFunc(columns, func(at int) bool { return IsEntry(row.At(at)) })

@@ -40,6 +40,8 @@ type Entry struct {
 	Cells    []Write          `json:"cells"`
 	// Removes is set if the record leaves the tab, even if its row is only emptied.
 	Removes bool `json:"removes"`
+	// Adds is set if it writes a record that the tab lacks to a blank row.
+	Adds bool `json:"adds"`
 	// Formulas has the text of those that go with a deleted row or are written over.
 	Formulas map[int][]byte `json:"formulas,omitempty"`
 	// Typed has the columns of a removed row in which a person had changed one of our cells.

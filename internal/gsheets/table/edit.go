@@ -151,13 +151,13 @@ func (t *Table) editStep(edits []Edit, undoes int64) Step {
 	journal := storedJournal{Own: t.Own, Retired: t.Retired, Boxes: t.boxes, Loose: true, Edits: edits}
 	text, _ := json.Marshal(journal) // numbers and fixed names always encode
 	receipt, requests := t.newReceipt(len(edits), undoes, text)
-	step := t.copyAndEdit(edits, receipt, requests)
+	step := t.copyAndEdit(edits, receipt, requests, nil)
 	step.receipt = receipt
 	return step
 }
 
-// copyAndEdit takes edits in batch order, and the requests that make their receipt.
-func (t *Table) copyAndEdit(edits []Edit, receipt *gsheets.Tab, requests []gsheets.Request) Step {
+// copyAndEdit takes edits in batch order, the requests that make their receipt, and any that follow their writes.
+func (t *Table) copyAndEdit(edits []Edit, receipt *gsheets.Tab, requests, afterWrites []gsheets.Request) Step {
 	step := Step{Table: t, Pastes: true, Cells: 2 * len(edits) * t.Columns, Adds: receipt.Cells()}
 
 	rows := make([]int, len(edits))
@@ -215,7 +215,7 @@ func (t *Table) copyAndEdit(edits []Edit, receipt *gsheets.Tab, requests []gshee
 	}
 	rowsBefore := t.Rows
 	slices.Reverse(deletes)
-	step.Requests = slices.Concat(requests, writes, t.spareRowsFor(step.deleted), deletes)
+	step.Requests = slices.Concat(requests, writes, afterWrites, t.spareRowsFor(step.deleted), deletes)
 	step.Expects = []Expectation{written.afterDeleting(step.deleted)}
 	step.Adds += (t.Rows - rowsBefore) * t.Columns
 	step.Frees += len(step.deleted) * t.Columns

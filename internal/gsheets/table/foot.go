@@ -59,7 +59,7 @@ func (t *Table) newFoot() {
 		survey:     newSurvey(t),
 	}
 	// Someone who is typing a new row would find a record under their cursor.
-	if t.PeopleAddRows && t.End > t.Top() {
+	if t.PeopleAddRows && (t.End > t.Top() || t.StartsWithBox) {
 		f.blankUntil = t.End
 	}
 	own := map[int]bool{}

@@ -22,6 +22,11 @@ func (b *block) bottom() int { return b.top + len(b.rows) }
 // Rows share requests for as long as their receipt has no gap, even if they differ in their columns.
 func (t *Table) writeInline(edits []Edit) (requests []gsheets.Request) {
 	type columns struct{ left, count int }
+	mostSkipped := maxSkippedRows
+	// Google may refuse a request that passes over a protected cell.
+	if t.Locks != nil {
+		mostSkipped = 0
+	}
 	var blocks []*block
 	open := map[columns]*block{}
 	for i, edit := range edits {
@@ -33,7 +38,7 @@ func (t *Table) writeInline(edits []Edit) (requests []gsheets.Request) {
 		}
 		for _, r := range runs(sheetcell.Sequence(len(edit.Columns)), edit.Columns) {
 			b := open[columns{r.to, r.count}]
-			if b == nil || edit.Row-b.bottom() > maxSkippedRows {
+			if b == nil || edit.Row-b.bottom() > mostSkipped {
 				b = &block{top: edit.Row, left: r.to}
 				blocks = append(blocks, b)
 				open[columns{r.to, r.count}] = b

@@ -32,6 +32,15 @@ func (p *Patch) Annotate(column int, note Note) {
 	p.long += written.long
 }
 
+// Adorn gives a cell of a row that the patch writes to all of a note but its value.
+func (p *Patch) Adorn(row, column int, note Note) {
+	note.Cell = sheetcell.Cell{}
+	requests := placedNote{note, row, column}.requests(p.table.ID, 0)
+	p.AfterWrites = append(p.AfterWrites, requests...)
+	p.requests += len(requests)
+	p.bytes += len(requests)*requestBytes + len(note.Popup)
+}
+
 // requests write the note into a tab to which rows are added from top on.
 func (n placedNote) requests(tab int64, top int) (requests []gsheets.Request) {
 	cell := gsheets.Range{Tab: tab, Top: top + n.row, Bottom: top + n.row + 1, Left: n.column, Right: n.column + 1}

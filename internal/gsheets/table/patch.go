@@ -27,6 +27,8 @@ type Patch struct {
 	// Bulk is set for so many writes that the size of the batch decides how long they take.
 	// Its receipt then bridges small gaps, and a date that replaces another keeps that cell's format.
 	Bulk bool
+	// AfterWrites are requests that find the cells written, and no row deleted or added yet.
+	AfterWrites []gsheets.Request
 
 	editor *Editor
 	table  *Table
@@ -176,7 +178,7 @@ func (p *Patch) Prepare(ctx context.Context) (step Step, receipt *gsheets.Tab, o
 		edits[i] = p.edits[given]
 	}
 	receipt, requests := t.newReceipt(len(edits), 0, nil)
-	step = t.copyAndEdit(edits, receipt, requests)
+	step = t.copyAndEdit(edits, receipt, requests, p.AfterWrites)
 	step.Planned = p.editor.Book
 	if len(p.added) > 0 {
 		adding, err := p.appendStep(ctx)

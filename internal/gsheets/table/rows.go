@@ -1,6 +1,7 @@
 package table
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/gsheets"
@@ -151,14 +152,24 @@ func (t *Table) spareRowsFor(deleted []int) (requests []gsheets.Request) {
 	switch {
 	case lacking <= 0 || slices.Max(deleted) >= t.End:
 	case bottom > t.End:
-		requests = t.insertRows(t.End, lacking)
+		requests = append(t.insertRows(t.End, lacking), t.unbox(t.End, lacking)...)
 	default:
-		requests = t.extend(t.End, lacking).requests
+		grown := t.extend(t.End, lacking)
+		requests = append(grown.requests, t.unbox(grown.at, lacking)...)
 	}
 	// Google refuses to delete the last row that is not frozen.
 	if t.Rows-len(deleted) <= max(t.FrozenRows, t.Top()) {
 		requests = append(requests, gsheets.Rows.Append(t.ID, 1))
 		t.Rows++
+	}
+	return requests
+}
+
+// unbox gives BlankRules to rows that the same batch has inserted, and takes out the FALSE that they have inherited.
+func (t *Table) unbox(top, count int) (requests []gsheets.Request) {
+	for _, column := range slices.Sorted(maps.Keys(t.BlankRules)) {
+		cells := gsheets.Range{Tab: t.ID, Top: top, Bottom: top + count, Left: column, Right: column + 1}
+		requests = append(requests, gsheets.SetRule(cells, t.BlankRules[column]), gsheets.Clear(cells))
 	}
 	return requests
 }

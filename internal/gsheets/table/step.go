@@ -162,7 +162,7 @@ func (e *Editor) guarded(b batch) ([]gsheets.Request, error) {
 			before = append(before, e.guard(t.pins.placed)...)
 		}
 		// A paste silently skips the rows that a filter hides.
-		if b.pasted[t] {
+		if b.pasted[t] && !t.KeepsFilter {
 			before = append(before, gsheets.ClearFilter(t.ID))
 			after = append(after, restoreFilter(now.Filter, b.resized[t])...)
 		}

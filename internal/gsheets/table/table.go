@@ -40,6 +40,12 @@ type Table struct {
 	Order Order
 	// PeopleAddRows is set if they type records under the last one.
 	PeopleAddRows bool
+	// StartsWithBox is set if the first row has a checkbox in one of our columns. Copying blank rows down would strew its FALSE.
+	StartsWithBox bool
+	// BlankRules has, for some columns, the rule that an inserted blank row gets in place of its neighbour's checkbox.
+	BlankRules map[int]gsheets.Rule
+	// KeepsFilter is set if this account may not lift the filter. Only rows that a receipt has just copied may then be written.
+	KeepsFilter bool
 	// Bare is set if their columns are known to hold no formula, and nothing that an append must work around.
 	Bare bool
 

@@ -30,5 +30,7 @@ type Assumptions struct {
 	TableHeadersMayBeBlank     bool `when:"an empty cell in the header of a table stays empty, and gets no name such as Column 3"`
 	DeletedIDsLinger           bool `when:"a metadata id that a batch has deleted is still taken for the rest of that batch"`
 	PasteSkipsHiddenRows       bool `when:"a paste passes over rows that a person has hidden, as it does over filtered ones"`
+	ListsTakeAnything          bool `when:"a dropdown's list may be empty, have over 500 items, or have items that start with = or +"`
+	ProtectionAllowsCovering   bool `when:"an account that a protected range shuts out may still lay a conditional format or another protection over it"`
 	MovedEdgeShrinksRange      bool `when:"the edge of a range follows its first or last row or column when that is moved"`
 }

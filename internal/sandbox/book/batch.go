@@ -122,6 +122,10 @@ func (tx *Tx) apply(r *wire.Request, reply *wire.Response) (err error) {
 		err = tx.updateProtectedRange(r.UpdateProtectedRange)
 	case r.DeleteProtectedRange != nil:
 		_, err = tx.takeProtectedRange(r.DeleteProtectedRange.ProtectedRangeID)
+	case r.AddConditionalFormatRule != nil:
+		err = tx.addConditionalFormat(r.AddConditionalFormatRule)
+	case r.DeleteConditionalFormatRule != nil:
+		reply.DeleteConditionalFormatRule, err = tx.deleteConditionalFormat(r.DeleteConditionalFormatRule)
 	case r.CreateDeveloperMetadata != nil:
 		reply.CreateDeveloperMetadata, err = tx.createMetadata(r.CreateDeveloperMetadata.DeveloperMetadata)
 	case r.UpdateDeveloperMetadata != nil:

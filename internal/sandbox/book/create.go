@@ -37,6 +37,9 @@ func (tx *Tx) populateTab(sheet wire.Sheet) error {
 	if sheet.Merges != nil || sheet.ProtectedRanges != nil || sheet.BasicFilter != nil || sheet.Tables != nil || sheet.BandedRanges != nil {
 		return wire.NotImplemented("merges, protected ranges, filters, tables and banding in spreadsheets.create")
 	}
+	if sheet.ConditionalFormats != nil {
+		return wire.NotImplemented("conditional formats in spreadsheets.create")
+	}
 	t, err := tx.addSheet(valueOr(sheet.Properties, wire.SheetProperties{}))
 	if err != nil {
 		return err

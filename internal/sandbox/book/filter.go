@@ -149,7 +149,7 @@ func checkCondition(c *wire.BooleanCondition) error {
 	case c.Type == "BLANK" || c.Type == "NOT_BLANK":
 		operands = 0
 	case textTests[c.Type] == nil && numberTests[c.Type] == nil:
-		return wire.NotImplemented("filter conditions of type " + string(c.Type))
+		return wire.NotImplemented("conditions of type " + string(c.Type))
 	case strings.HasSuffix(string(c.Type), "BETWEEN"):
 		operands = 2
 	}

@@ -95,6 +95,11 @@ func (tx *Tx) follow(t *tab, dimension wire.Dimension, change shift) {
 	}
 	t.protected = slices.DeleteFunc(t.protected, func(p wire.ProtectedRange) bool { return p.Range == nil })
 
+	for i, rule := range t.conditional {
+		t.conditional[i].Ranges = each(rule.Ranges)
+	}
+	t.conditional = slices.DeleteFunc(t.conditional, func(rule wire.ConditionalFormatRule) bool { return rule.Ranges == nil })
+
 	for i, n := range tx.named {
 		if n.Range.SheetID == t.id {
 			tx.named[i].Range = shifted(*n.Range, dimension, change)

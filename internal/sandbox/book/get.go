@@ -72,13 +72,14 @@ func (tx *Tx) spreadsheet(areas []area, all, gridData bool, fields wire.Mask) wi
 			continue
 		}
 		sheet := wire.Sheet{
-			Properties:        new(tx.describe(t)),
-			Merges:            slices.DeleteFunc(slices.Clone(t.merges), func(r wire.GridRange) bool { return !touches(r) }),
-			ProtectedRanges:   t.describeProtection(),
-			BasicFilter:       t.describeFilter(),
-			Tables:            tx.describeTables(t),
-			BandedRanges:      t.describeBanding(),
-			DeveloperMetadata: tx.metadataAt(place{tab: t}),
+			Properties:         new(tx.describe(t)),
+			Merges:             slices.DeleteFunc(slices.Clone(t.merges), func(r wire.GridRange) bool { return !touches(r) }),
+			ConditionalFormats: slices.Clone(t.conditional),
+			ProtectedRanges:    t.describeProtection(),
+			BasicFilter:        t.describeFilter(),
+			Tables:             tx.describeTables(t),
+			BandedRanges:       t.describeBanding(),
+			DeveloperMetadata:  tx.metadataAt(place{tab: t}),
 		}
 		if gridData {
 			for _, a := range byTab[t] {

@@ -36,6 +36,14 @@ func (tx *Tx) mayEdit(a area) error {
 	})
 }
 
+// mayCover refuses a conditional format or a protection over cells that the actor may not edit.
+func (tx *Tx) mayCover(a area) error {
+	if tx.rules.Assume.ProtectionAllowsCovering {
+		return nil
+	}
+	return tx.mayEdit(a)
+}
+
 // mayInsert refuses new lines that would become part of a protected range.
 func (tx *Tx) mayInsert(t *tab, dimension wire.Dimension, at int) error {
 	return tx.refuse(t, func(_ wire.ProtectedRange, protected area) bool {
@@ -61,6 +69,9 @@ func (b *Book) findProtectedRange(id int) (*tab, int) {
 func (tx *Tx) addProtectedRange(p wire.ProtectedRange) (*wire.OneProtectedRange, error) {
 	a, err := tx.clipped(p.Range)
 	if err != nil {
+		return nil, err
+	}
+	if err := tx.mayCover(a); err != nil {
 		return nil, err
 	}
 	taken := func(id int) bool {

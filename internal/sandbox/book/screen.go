@@ -1,6 +1,7 @@
 package book
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,8 @@ type Screen struct {
 	Column *Line `json:"column"`
 	// Selected has the selected cell. If only a row is selected, it has that row's cells up to its last value.
 	Selected []ScreenCell `json:"selected"`
+	// Choices are those of the selected cell's dropdown.
+	Choices []string `json:"choices"`
 }
 
 // ScreenRow is part of a row, as a person sees it.
@@ -42,6 +45,13 @@ type ScreenCell struct {
 	Entry  string `json:"entry"`
 	Number bool   `json:"number,omitempty"`
 	Bold   bool   `json:"bold,omitempty"`
+	// Box is set for a checkbox that holds TRUE or FALSE.
+	Box      bool `json:"box,omitempty"`
+	Ticked   bool `json:"ticked,omitempty"`
+	Dropdown bool `json:"dropdown,omitempty"`
+	// Fill and Ink are the colors that a conditional format gives it, such as #ff0000.
+	Fill string `json:"fill,omitempty"`
+	Ink  string `json:"ink,omitempty"`
 }
 
 // Title returns the spreadsheet's name.
@@ -67,7 +77,7 @@ func (tx *Tx) Screen(w Window) (screen Screen) {
 	body := area{t, span{w.Top, w.Top + w.Rows}, span{w.Left, w.Left + w.Columns}}.within(t.whole())
 	for _, rows := range []span{{0, min(w.Frozen, t.rows.len())}, body.rows} {
 		for i := rows.start; i < rows.end; i++ {
-			screen.Rows = append(screen.Rows, ScreenRow{tx.see(t, wire.Rows, i), tx.screenCells(t.rows.at(i), body.columns)})
+			screen.Rows = append(screen.Rows, ScreenRow{tx.see(t, wire.Rows, i), tx.screenCells(t, i, body.columns)})
 		}
 	}
 	for column := body.columns.start; column < body.columns.end; column++ {
@@ -82,8 +92,9 @@ func (tx *Tx) Screen(w Window) (screen Screen) {
 	columns := span{0, r.filled(t.whole().columns)}
 	if screen.Column != nil {
 		columns = span{screen.Column.Index, screen.Column.Index + 1}
+		screen.Choices = choices(tx.styles.styles[r.at(columns.start).style].DataValidation)
 	}
-	screen.Selected = tx.screenCells(r, columns)
+	screen.Selected = tx.screenCells(t, screen.Row.Index, columns)
 	return screen
 }
 
@@ -101,20 +112,38 @@ func (tx *Tx) ScreenCell(at wire.GridCoordinate) ScreenCell {
 	if err != nil {
 		return ScreenCell{}
 	}
-	return tx.screenCell(a.tab.rows.at(at.RowIndex).at(at.ColumnIndex))
+	return tx.screenCell(a.tab, at.RowIndex, at.ColumnIndex)
 }
 
-func (tx *Tx) screenCells(r *row, columns span) []ScreenCell {
+func (tx *Tx) screenCells(t *tab, index int, columns span) []ScreenCell {
 	cells := []ScreenCell{}
 	for column := columns.start; column < columns.end; column++ {
-		cells = append(cells, tx.screenCell(r.at(column)))
+		cells = append(cells, tx.screenCell(t, index, column))
 	}
 	return cells
 }
 
-func (tx *Tx) screenCell(c cell) ScreenCell {
+func (tx *Tx) screenCell(t *tab, index, column int) ScreenCell {
+	c := t.rows.at(index).at(column)
 	format := tx.styles.effectiveFormat(c)
-	return ScreenCell{Text: tx.shown(c), Entry: tx.entry(c), Number: c.effective().kind == number, Bold: *format.TextFormat.Bold}
+	seen := ScreenCell{Text: tx.shown(c), Entry: tx.entry(c), Number: c.effective().kind == number, Bold: *format.TextFormat.Bold}
+	rule := tx.styles.styles[c.style].DataValidation
+	seen.Dropdown = isList(rule) && rule.ShowCustomUI
+	seen.Box = unticked(rule).kind == boolean && (c.kind == boolean || c.kind == blank)
+	seen.Ticked = seen.Box && c.number != 0
+	if look := tx.conditionalLook(t, index, column); look != nil {
+		seen.Fill = hexColor(look.BackgroundColor)
+		seen.Ink = hexColor(valueOr(look.TextFormat, wire.TextFormat{}).ForegroundColor)
+	}
+	return seen
+}
+
+func hexColor(c *wire.Color) string {
+	if c == nil {
+		return ""
+	}
+	channel := func(v float32) int { return int(v*255 + 0.5) }
+	return fmt.Sprintf("#%02x%02x%02x", channel(c.Red), channel(c.Green), channel(c.Blue))
 }
 
 func (tx *Tx) entry(c cell) string {

@@ -25,6 +25,7 @@ type layout struct {
 	filter      *wire.BasicFilter
 	merges      []wire.GridRange
 	protected   []wire.ProtectedRange
+	conditional []wire.ConditionalFormatRule
 	tables      []wire.Table
 }
 
@@ -32,6 +33,7 @@ func (l layout) clone() layout {
 	l.columnLines = slices.Clone(l.columnLines)
 	l.merges = slices.Clone(l.merges)
 	l.protected = slices.Clone(l.protected)
+	l.conditional = slices.Clone(l.conditional)
 	l.tables = slices.Clone(l.tables)
 	return l
 }

@@ -28,7 +28,7 @@ func (w cellWriter) prepare(data wire.CellData) (c cell, err error) {
 		return c, wire.Invalid("NumberFormat.type must be specified when writing a number format.")
 	}
 	c.style = w.tx.styles.intern(data)
-	return c, cmp.Or(err, checkBoxRule(data.DataValidation))
+	return c, cmp.Or(err, checkBoxRule(data.DataValidation), w.tx.checkListRule(data.DataValidation))
 }
 
 func (w cellWriter) put(old, update cell) cell {

@@ -81,6 +81,8 @@ type Request struct {
 	AddProtectedRange           *OneProtectedRange
 	UpdateProtectedRange        *UpdateProtectedRangeRequest
 	DeleteProtectedRange        *DeleteProtectedRangeRequest
+	AddConditionalFormatRule    *AddConditionalFormatRuleRequest
+	DeleteConditionalFormatRule *DeleteConditionalFormatRuleRequest
 	CreateDeveloperMetadata     *OneMetadata
 	UpdateDeveloperMetadata     *UpdateDeveloperMetadataRequest
 	DeleteDeveloperMetadata     *DeleteDeveloperMetadataRequest
@@ -88,15 +90,16 @@ type Request struct {
 
 // Response is the reply to one Request, and is empty for most kinds.
 type Response struct {
-	AddSheet                *OneSheet
-	DuplicateSheet          *OneSheet
-	FindReplace             *FindReplaceResponse
-	AddTable                *OneTable
-	AddNamedRange           *OneNamedRange
-	AddProtectedRange       *OneProtectedRange
-	CreateDeveloperMetadata *OneMetadata
-	UpdateDeveloperMetadata *UpdateDeveloperMetadataResponse
-	DeleteDeveloperMetadata *DeleteDeveloperMetadataResponse
+	AddSheet                    *OneSheet
+	DuplicateSheet              *OneSheet
+	FindReplace                 *FindReplaceResponse
+	AddTable                    *OneTable
+	AddNamedRange               *OneNamedRange
+	AddProtectedRange           *OneProtectedRange
+	DeleteConditionalFormatRule *DeleteConditionalFormatRuleResponse
+	CreateDeveloperMetadata     *OneMetadata
+	UpdateDeveloperMetadata     *UpdateDeveloperMetadataResponse
+	DeleteDeveloperMetadata     *DeleteDeveloperMetadataResponse
 }
 
 // UpdateSpreadsheetPropertiesRequest changes the document's settings.
@@ -284,4 +287,21 @@ type UpdateProtectedRangeRequest struct {
 // DeleteProtectedRangeRequest lifts a protection.
 type DeleteProtectedRangeRequest struct {
 	ProtectedRangeID int
+}
+
+// AddConditionalFormatRuleRequest inserts a rule among those of its tab.
+type AddConditionalFormatRuleRequest struct {
+	Rule  ConditionalFormatRule
+	Index int
+}
+
+// DeleteConditionalFormatRuleRequest removes one.
+type DeleteConditionalFormatRuleRequest struct {
+	SheetID int
+	Index   int
+}
+
+// DeleteConditionalFormatRuleResponse has the rule that was removed.
+type DeleteConditionalFormatRuleResponse struct {
+	Rule ConditionalFormatRule
 }

@@ -69,19 +69,20 @@ func snakeCase(name string) string {
 // unimplemented lists, by message, the fields that Google knows and the sandbox
 // lacks. A mask may name them; a request that sets one gets a 501.
 var unimplemented = map[string]string{
-	"Request": `addBanding addChart addCommentReply addConditionalFormatRule addDataSource addDimensionGroup
+	"Request": `addBanding addChart addCommentReply addDataSource addDimensionGroup
 		addFilterView addSlicer autoFill autoResizeDimensions cancelDataSourceRefresh deleteBanding
-		deleteComment deleteCommentReply deleteConditionalFormatRule deleteDataSource deleteDimensionGroup
+		deleteComment deleteCommentReply deleteDataSource deleteDimensionGroup
 		deleteDuplicates deleteEmbeddedObject deleteFilterView deleteTable duplicateFilterView insertComment
 		pasteData randomizeRange refreshDataSource textToColumns trimWhitespace updateBanding updateBorders
 		updateChartSpec updateCommentPost updateConditionalFormatRule updateDataSource updateDimensionGroup
 		updateEmbeddedObjectBorder updateEmbeddedObjectPosition updateFilterView updateSlicerSpec`,
 	"Response": `addBanding addChart addCommentReply addDataSource addDimensionGroup addFilterView addSlicer
-		cancelDataSourceRefresh deleteConditionalFormatRule deleteDimensionGroup deleteDuplicates
+		cancelDataSourceRefresh deleteDimensionGroup deleteDuplicates
 		duplicateFilterView insertComment refreshDataSource trimWhitespace updateConditionalFormatRule
 		updateDataSource updateEmbeddedObjectPosition`,
-	"Sheet": `charts columnGroups commentAnchors conditionalFormats drawings embeddedImages
+	"Sheet": `charts columnGroups commentAnchors drawings embeddedImages
 		filterViews rowGroups slicers`,
+	"ConditionalFormatRule": "gradientRule",
 	"Spreadsheet":           "comments commentsViewMode dataSourceSchedules dataSources",
 	"SpreadsheetProperties": "importFunctionsExternalUrlAccessAllowed iterativeCalculationSettings spreadsheetTheme",
 	"SheetProperties":       "dataSourceSheetProperties",

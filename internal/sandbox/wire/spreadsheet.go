@@ -21,14 +21,15 @@ type SpreadsheetProperties struct {
 
 // Sheet is a tab.
 type Sheet struct {
-	Properties        *SheetProperties
-	Data              []GridData
-	Merges            []GridRange
-	ProtectedRanges   []ProtectedRange
-	BasicFilter       *BasicFilter
-	BandedRanges      []BandedRange
-	Tables            []Table
-	DeveloperMetadata []DeveloperMetadata
+	Properties         *SheetProperties
+	Data               []GridData
+	Merges             []GridRange
+	ConditionalFormats []ConditionalFormatRule
+	ProtectedRanges    []ProtectedRange
+	BasicFilter        *BasicFilter
+	BandedRanges       []BandedRange
+	Tables             []Table
+	DeveloperMetadata  []DeveloperMetadata
 }
 
 // SheetProperties are a tab's settings.
@@ -119,6 +120,18 @@ type Editors struct {
 	Users              []string
 	Groups             []string
 	DomainUsersCanEdit bool
+}
+
+// ConditionalFormatRule gives a format to the cells of some ranges that meet a condition.
+type ConditionalFormatRule struct {
+	Ranges      []GridRange
+	BooleanRule *BooleanRule
+}
+
+// BooleanRule is that condition and that format.
+type BooleanRule struct {
+	Condition *BooleanCondition
+	Format    *CellFormat
 }
 
 // BasicFilter is a tab's one filter. Criteria is the older form of FilterSpecs.

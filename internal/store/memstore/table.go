@@ -11,6 +11,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/history"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
+	"github.com/sheetsync/sheetsync/internal/valuetype"
 )
 
 // openTable implements store.Table.
@@ -58,6 +59,7 @@ func (t *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 		}
 		for _, c := range data.Columns {
 			c.Required = c.NotNull && c.Default == nil && !c.Assigned
+			c.TrueOrFalse = c.NotNull && c.Domain.Class == valuetype.BooleanClass
 			schema.Columns = append(schema.Columns, c.Column)
 		}
 		return nil

@@ -107,6 +107,7 @@ func newColumn(facts []string, definition string) *column {
 		c.unsigned = c.dataType == "bit" || strings.Contains(fullType, "unsigned")
 		if !c.Assigned && (strings.HasPrefix(fullType, "tinyint(1)") || fullType == "bit(1)") {
 			c.Domain.Class = valuetype.BooleanClass
+			c.TrueOrFalse = !c.nullable
 		}
 	case valuetype.FloatClass:
 		if c.dataType == "float" {

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/guide"
 	"github.com/sheetsync/sheetsync/internal/gsheets/receipt"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
@@ -28,6 +29,8 @@ type State struct {
 
 	binding.Saved
 
+	// Guides are those that the tab has been given.
+	Guides guide.Set `json:"guides"`
 	// RowOrder has the keys in the order of the tab. It is saved only as a session ends, since every sort changes it.
 	RowOrder []string `json:"lineup"`
 	// Findings are what the halt is about, if there is one.

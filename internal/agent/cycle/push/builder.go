@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
+	"github.com/sheetsync/sheetsync/internal/agent/cycle/guide"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/memory"
 	"github.com/sheetsync/sheetsync/internal/agent/grid"
 	"github.com/sheetsync/sheetsync/internal/fault"
@@ -28,6 +29,8 @@ type builder struct {
 	nonce string
 	// followUp is set if the batch will leave work for another cycle.
 	followUp bool
+	// guides are those that the tab has.
+	guides guide.Set
 }
 
 // bulkRows is how many scattered rows take about as long to send as a call takes anyway.
@@ -110,6 +113,10 @@ func (b *builder) write(entry receipt.Entry) {
 
 func (b *builder) push(push merge.Push, stored merge.Row) {
 	entry := b.aim(push.Row.Number, push.Key)
+	if push.Adds {
+		entry.Adds = true
+		b.putBackIn(&entry)
+	}
 	if push.Shared {
 		entry.Identity = 0
 	}
@@ -146,7 +153,7 @@ func (b *builder) stamp(entry *receipt.Entry, values merge.Row) {
 	}
 }
 
-// remove deletes a row, which is one of so many, or only empties our cells if people's formulas need it.
+// remove deletes a row, which is one of so many, or only empties our cells if people's formulas need it or some of it is protected.
 func (b *builder) remove(removal merge.Removal, removals int) {
 	entry := b.aim(removal.Row.Number, removal.Key)
 	entry.Removes = true
@@ -159,7 +166,10 @@ func (b *builder) remove(removal merge.Removal, removals int) {
 	}
 	cells := b.tab.Row(entry.Row)
 	needed, formulas := b.table.JudgeDeletion(entry.Row, removals, b.tab.Formulas)
-	if !needed {
+	// Where few rows are left, blank ones are inserted in their place.
+	needsSpare := b.table.End-b.table.Top()-removals < 2
+	mayDelete := b.table.MayShiftRows(entry.Row, entry.Row+1) && (!needsSpare || b.table.MayShiftRows(b.table.Top(), 0))
+	if !needed && mayDelete {
 		entry.Formulas = formulas
 		b.patch.Delete(entry.Row, cells)
 		b.batch.Entries = append(b.batch.Entries, entry)
@@ -167,8 +177,8 @@ func (b *builder) remove(removal merge.Removal, removals int) {
 	}
 	for _, at := range append(slices.Clone(b.batch.Own), b.layout.StatusAt) {
 		peoplesStatus := at == b.layout.StatusAt && grid.IsPeoples(cells.At(at))
-		if !cells.At(at).Formula && !peoplesStatus {
-			b.set(&entry, at, sheetcell.Cell{}, nil)
+		if at >= 0 && !cells.At(at).Formula && !peoplesStatus && b.table.MayEditCell(entry.Row, at) {
+			b.set(&entry, at, b.emptied(entry.Row, at), nil)
 		}
 	}
 	b.write(entry)

@@ -28,6 +28,11 @@ var textFormat = &sheets.NumberFormat{Type: "TEXT"}
 
 // SetUpTab gives an empty tab its header, or makes the tab if there is none.
 func (w *Writer) SetUpTab(ctx context.Context, tab *grid.Tab, title string, fields []normalize.Column) error {
+	if tab.Info != nil {
+		if err := w.unguideWiped(ctx, tab); err != nil {
+			return err
+		}
+	}
 	// The headers go by their text from here on.
 	w.Memory.State.Header = nil
 	t, step, err := w.roomForHeader(ctx, tab, title, len(fields)+1)
@@ -111,6 +116,10 @@ func (w *Writer) AddColumns(ctx context.Context, tab *grid.Tab, columns NewColum
 		headers = append(headers, gsheets.WriteText(t.ID, tab.HeaderRow, c.At, [][]string{{c.Header}}))
 	}
 	step.Requests = slices.Concat(headers, step.Requests, keepAsText(t, columns.Fields, t.HeaderEnd()))
+	if columns.Cells == nil && columns.Fields != nil {
+		step.Requests = append(step.Requests, w.dropInheritedRules(t, len(columns.Fields))...)
+	}
+	w.forgetGuides(columns.Fields)
 	return w.Editor.Apply(ctx, []table.Step{step})
 }
 
@@ -149,6 +158,10 @@ func (w *Writer) ClearColumns(
 	columns []int,
 	stored *keyed.Map[merge.Row],
 ) error {
+	// A checkbox cannot be emptied, so the columns lose their guides first.
+	if err := w.Guide(ctx, tab, layout, false); err != nil {
+		return err
+	}
 	parsed := map[int]merge.SheetRow{}
 	for _, row := range tab.Parsed {
 		parsed[row.Number] = row
@@ -206,7 +219,7 @@ func (w *Writer) keepUnsaved(b *builder, row merge.SheetRow, column int, stored 
 	}
 }
 
-// RemoveOwn removes the status column, which findStatus looks for, and our hidden tabs and marks.
+// RemoveOwn removes the status column, which findStatus looks for, and our guides, hidden tabs and marks.
 // It leaves what may hold a person's text, or rows that were hit by mistake.
 func (w *Writer) RemoveOwn(ctx context.Context, findStatus func(*gsheets.Tab, int) (*grid.Tab, int, error)) error {
 	state := &w.Memory.State
@@ -224,6 +237,9 @@ func (w *Writer) RemoveOwn(ctx context.Context, findStatus func(*gsheets.Tab, in
 			return err
 		}
 		tab, at, err := findStatus(info, t.HeaderRow)
+		if err == nil {
+			err = w.removeGuides(ctx, tab, t)
+		}
 		if err != nil || at < 0 || t.Columns == 1 {
 			return err
 		}

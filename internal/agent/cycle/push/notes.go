@@ -56,8 +56,24 @@ func notesOn(row sheetcell.Row, details []gsheets.FormattedCell, header []string
 	return notes
 }
 
-// putBack gives the row that was last appended its notes. One whose column is gone, or synced now, is still in the archive.
-func (b *builder) putBack(notes []memory.Note) {
+// putBack gives the row that was last appended its notes.
+func (b *builder) putBack(notes []memory.Note) { b.placeNotes(notes, b.patch.Annotate) }
+
+// putBackIn does so for a record that an entry writes to a blank row.
+func (b *builder) putBackIn(entry *receipt.Entry) {
+	b.placeNotes(b.notes[entry.Key], func(at int, note table.Note) {
+		if !b.table.MayEditCell(entry.Row, at) {
+			return
+		}
+		if note.Cell.Kind != sheetcell.Empty {
+			b.set(entry, at, note.Cell, nil)
+		}
+		b.patch.Adorn(entry.Row, at, note)
+	})
+}
+
+// placeNotes finds the column of each note. One whose column is gone, or synced now, is still in the archive.
+func (b *builder) placeNotes(notes []memory.Note, place func(at int, note table.Note)) {
 	header := b.batch.Header
 	for _, note := range notes {
 		at := note.At
@@ -70,7 +86,7 @@ func (b *builder) putBack(notes []memory.Note) {
 			note.Note = table.Note{Popup: note.Popup}
 		}
 		if at >= 0 && at < b.table.Columns {
-			b.patch.Annotate(at, note.Note)
+			place(at, note.Note)
 		}
 	}
 }

@@ -27,6 +27,9 @@ func (w *Writer) Reorder(ctx context.Context, tab *grid.Tab, layout *binding.Lay
 		return err
 	}
 	bottom := order.Top + len(order.Places)
+	if !t.MayShiftRows(order.Top, bottom) {
+		return fault.Refusal("a protected range is in the way; " + unprotect)
+	}
 	for _, merged := range t.Merges {
 		if merged.Bottom-merged.Top > 1 && merged.Top < bottom && merged.Bottom > order.Top {
 			return fault.Refusef("%s is merged over several rows; unmerge it", cellName(merged.Top, merged.Left))

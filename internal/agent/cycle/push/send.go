@@ -38,11 +38,20 @@ func (w *Writer) Push(
 	plan merge.Plan,
 	hit func(*memory.Batch),
 ) (result Result, err error) {
+	// Only the first batch finds the rows where the reading has them.
+	takesBoxes := tab.Formatted != nil
 	// Reading everything again for each batch would take time by the square of the table's size.
 	for HasWork(plan) {
 		var sent *memory.Batch
+		wasEmpty := tab.End <= layout.HeaderRow+1
 		allHit, err := w.send(ctx, tab, layout, func(b *builder) error {
+			if !sameLocks(b.table.Locks, w.protection.locks) {
+				return table.ErrAgain
+			}
 			err := b.take(in, &plan, w.Editor)
+			if takesBoxes {
+				b.addBoxes()
+			}
 			result.FollowUp = result.FollowUp || b.followUp
 			sent = b.batch
 			return err
@@ -53,6 +62,8 @@ func (w *Writer) Push(
 		if !allHit {
 			return Result{Missed: true}, w.repairAtOnce(ctx, tab, layout, sent)
 		}
+		w.noteBoxes(sent, takesBoxes, wasEmpty)
+		takesBoxes = false
 		w.Memory.Progress++
 		hit(sent)
 	}
@@ -77,6 +88,9 @@ func (w *Writer) send(ctx context.Context, tab *grid.Tab, layout *binding.Layout
 	step, receiptTab, order, err := b.patch.Prepare(ctx)
 	if err != nil {
 		return false, err
+	}
+	if step.Resizes {
+		w.protection.shiftedAt = time.Now()
 	}
 	given := b.batch.Entries
 	b.batch.Receipt = receiptTab.ID
@@ -136,6 +150,9 @@ func (w *Writer) newBuilder(ctx context.Context, tab *grid.Tab, layout *binding.
 		w.formatsRead = time.Now()
 	}
 	t.UseFormats(w.formats)
+	guides := w.Memory.State.Guides.Following(t.ID, layout)
+	t.StartsWithBox = guides.StartsWithBox(tab)
+	t.BlankRules = guides.BlankRules(tab)
 	w.sweep()
 	w.minted = strings.ToLower(rand.Text()[:8])
 	journal := receipt.Journal{
@@ -154,6 +171,7 @@ func (w *Writer) newBuilder(ctx context.Context, tab *grid.Tab, layout *binding.
 		update: w.Memory.Begin(),
 		notes:  w.Memory.Notes,
 		nonce:  w.minted,
+		guides: guides,
 	}, nil
 }
 

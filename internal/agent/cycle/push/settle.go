@@ -51,6 +51,10 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 		switch {
 		case result.Misdirected != nil:
 			damage.Writes = append(damage.Writes, *result.Misdirected)
+		case result.Hit && entry.Adds:
+			update.SetNotes(entry.Key, nil)
+			done.Inserted++
+			hits = append(hits, entry)
 		case result.Hit && entry.Removes:
 			kept, leaves := notes[entry.Key]
 			update.SetNotes(entry.Key, kept)
@@ -82,6 +86,9 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 // advanceBase enters the values that landed in a row.
 func (w *Writer) advanceBase(update *memory.Update, batch *memory.Batch, entry receipt.Entry, landed []receipt.Write) {
 	known := w.Memory.Base.Known(entry.Key)
+	if entry.Adds {
+		known.Values = make(merge.Row, len(batch.Own))
+	}
 	if known.Values == nil || !slices.ContainsFunc(landed, func(cell receipt.Write) bool { return cell.Value != nil }) {
 		return
 	}
@@ -180,6 +187,9 @@ func events(batch *memory.Batch, hits []receipt.Entry) (events []status.Event) {
 				event.Kind = "update"
 				parts = append(parts, grid.HeaderAt(batch.Header, cell.At)+" "+merge.Quote(*cell.Value))
 			}
+		}
+		if entry.Adds {
+			event.Kind = "insert"
 		}
 		event.Detail = strings.Join(parts, ", ")
 		events = append(events, event)

@@ -41,6 +41,8 @@ type Writer struct {
 	formats     gsheets.FormattedCells
 	formatsRead time.Time
 	marks       marks
+	guiding     guiding
+	protection  protection
 }
 
 // Unsure reports whether Recover has to look at the spreadsheet before any position is trusted.
@@ -107,6 +109,7 @@ func (w *Writer) tableOf(ctx context.Context, tab *grid.Tab) (*table.Table, erro
 		Stream:        w.Memory.State.Stream,
 		Unsorted:      true,
 		PeopleAddRows: true,
+		KeepsFilter:   info.IsLockedWhole(),
 		Bare:          tab.IsBare(),
 		HeaderRow:     tab.HeaderRow,
 		Header:        tab.Header(),

@@ -3,7 +3,8 @@
 /**
  * A row or a column. Its id stays with it, and its index is where it was last seen. The id is 0 until the sandbox has named it.
  * @typedef {{index: number, id: number}} Line
- * @typedef {{text: string, entry: string, number?: boolean, bold?: boolean}} Cell
+ * @typedef {{text: string, entry: string, number?: boolean, bold?: boolean, box?: boolean, ticked?: boolean, dropdown?: boolean,
+ *   fill?: string, ink?: string}} Cell
  * @typedef {Line & {cells: Cell[]}} Row
  * @typedef {{id: string, title: string}} Choice
  * @typedef {{spreadsheet: string, tab: string}} Place
@@ -21,6 +22,7 @@
  * @property {Line?} row the selected one, on the screen or not
  * @property {Line?} column
  * @property {Cell[]} selected
+ * @property {string[]} choices those of the selected cell's dropdown
  * @property {boolean} hints
  * @property {string?} hintError
  */
@@ -28,7 +30,7 @@
 /** @type {View} */
 export const emptyView = {
   spreadsheets: [], tabs: [], spreadsheet: "", tab: "", missing: "", height: 0, width: 0, frozen: 0,
-  rows: [], columns: [], row: null, column: null, selected: [], hints: false, hintError: null,
+  rows: [], columns: [], row: null, column: null, selected: [], choices: [], hints: false, hintError: null,
 };
 
 /** @param {string} path @param {RequestInit} [options] */

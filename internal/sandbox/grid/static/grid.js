@@ -2,6 +2,7 @@
 
 import { putRow, takeRows } from "./clipboard.js";
 import { byId } from "./dom.js";
+import { controlAt, menu } from "./guides.js";
 import { scroller } from "./scroller.js";
 import * as sheet from "./sheet.js";
 import { advise, hasNotice, notify, picker } from "./surround.js";
@@ -40,8 +41,9 @@ function binding({ key, shiftKey, ctrlKey, metaKey, altKey }) {
   return (editor.isOpen ? whileEditing : otherwise)[key];
 }
 
-/** Dismisses a notice, or else frees the Tab key to reach the buttons. */
+/** Closes a dropdown or dismisses a notice, or else frees the Tab key to reach the buttons. */
 function escape() {
+  if (sheet.closeDropdown()) return;
   if (hasNotice()) notify("");
   else editor.element.blur();
 }
@@ -77,11 +79,18 @@ table.element.addEventListener("mousedown", (event) => {
   const lines = table.linesAt(event.target);
   if (lines) {
     notify("");
+    const control = controlAt(event);
     sheet.select(lines);
+    if (control === "dropdown") sheet.openDropdown();
+    if (control === "box") sheet.tick();
   }
   editor.focus();
 });
-table.element.addEventListener("dblclick", sheet.amend);
+table.element.addEventListener("dblclick", (event) => controlAt(event) || sheet.amend());
+menu.addEventListener("click", ({ target }) => {
+  if (target instanceof HTMLButtonElement) sheet.pick(target.textContent ?? "");
+  editor.focus();
+});
 byId("actions").addEventListener("click", (event) => {
   const { verb } = dataOf(event);
   if (!verb) return;

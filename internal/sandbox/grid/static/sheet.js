@@ -7,6 +7,7 @@
 import { describe, emptyView, fetchView, post } from "./api.js";
 import { byId } from "./dom.js";
 import { Editor } from "./editor.js";
+import { drawMenu } from "./guides.js";
 import { fitScrollBars, pageRows, scrollToColumn, scrollToRow, scroller, visibleBlock } from "./scroller.js";
 import { asRequest, drawnNeighbor, follow, idsAfter, nothing, selectedCells } from "./selection.js";
 import { advise, drawChoices, drawSelection, hasNotice, notify, showState } from "./surround.js";
@@ -24,6 +25,8 @@ let selection = nothing;
 let lastPlace = { row: 0, column: 0 };
 /** Whether the selection was taken from the person, who may be typing on without looking. */
 let isLost = false;
+/** The selection whose dropdown is open. @type {Selection?} */
+let choosing = null;
 /** Requests go one at a time, in the order that they were made, so each can use the lines that those before it have named. */
 let queue = Promise.resolve();
 let viewsAsked = 0, viewsAnswered = 0;
@@ -65,7 +68,11 @@ function draw() {
   drawSelection(selection, editor.isOpen ? editor.text : entries.filter(Boolean).join("  ·  "));
   fitScrollBars(view);
   table.draw(view, selection, scroller.clientWidth);
-  editor.drawOn(table.element.querySelector("td.current"));
+  /** @type {HTMLElement?} */
+  const current = table.element.querySelector("td.current");
+  editor.drawOn(current);
+  const hasChoices = view.row?.id === selection.row?.id && view.column?.id === selection.column?.id;
+  drawMenu(choosing === selection && hasChoices && !editor.isOpen ? current : null, view.choices);
 }
 
 /** Selects nothing, and not whatever has taken the selection's place. @param {string} reason */
@@ -229,6 +236,29 @@ export function clear() {
   if (!isCell()) return advise("Select a cell to clear.");
   reveal();
   act(selection, { verb: "type", text: "" });
+}
+
+export function openDropdown() {
+  choosing = selection;
+  refresh();
+}
+
+/** Closes the dropdown, and reports whether it was open. */
+export function closeDropdown() {
+  const wasOpen = choosing === selection;
+  choosing = null;
+  draw();
+  return wasOpen;
+}
+
+/** Enters a choice in the selected cell. @param {string} text */
+export function pick(text) {
+  closeDropdown();
+  act(selection, { verb: "type", text });
+}
+
+export function tick() {
+  pick(cellsSelected()?.[0].ticked ? "FALSE" : "TRUE");
 }
 
 /** Takes in what has been typed. */

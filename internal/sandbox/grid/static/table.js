@@ -4,6 +4,7 @@
 /** @import { Selection } from "./selection.js" */
 
 import { children, write } from "./dom.js";
+import { drawGuides } from "./guides.js";
 
 export const rowHeight = 28, narrowest = 96;
 const widest = 340, characterWidth = 8, padding = 20;
@@ -71,8 +72,9 @@ export class Table {
         Object.assign(td.dataset, { key, cell: columnName(column.index) + (row.index + 1) });
         td.classList.toggle("number", !!cell.number);
         td.classList.toggle("bold", !!cell.bold);
+        drawGuides(td, cell);
         this.#standFor(td, row, column, selection);
-        const needed = cell.text.length * characterWidth + padding;
+        const needed = cell.text.length * characterWidth + padding * (cell.dropdown ? 2 : 1);
         td.title = needed > this.#room ? cell.text : "";
         this.#widths[column.index] = Math.max(this.#widths[column.index] ?? narrowest, needed);
         this.#glowIfChanged(td, before, key, cell.text);
