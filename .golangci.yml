@@ -66,7 +66,7 @@ linters:
             - {pkg: net/http, desc: only gsheets talks to Google}
             - {pkg: github.com/sheetsync/sheetsync/internal/sandbox, desc: the client knows only HTTP}
             - {pkg: github.com/sheetsync/sheetsync/internal/agent, desc: what both need lives below them}
-        # The layers of the loader, from the bottom up. docs/loader.md lists them.
+        # The layers of the loader, from the bottom up. docs/project/loader.md lists them.
         loader-bottom:
           files: ["**/connector/{binding,longtext,partlist}/**", "**/connector/loader/{changes,delta,held,states}/**", "!$test"]
           list-mode: lax

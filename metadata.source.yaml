@@ -7,7 +7,7 @@ data:
   connectorSubtype: api
   dockerRepository: ghcr.io/sheetsync/source-sheetsync
   dockerImageTag: 0.1.0
-  documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/source.md
+  documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/connector/reading.md
   githubIssueLabel: source-sheetsync
   license: MIT
   releaseStage: alpha

@@ -7,7 +7,7 @@ data:
   connectorSubtype: api
   dockerRepository: ghcr.io/sheetsync/destination-sheetsync
   dockerImageTag: 0.1.0
-  documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/destination.md
+  documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/connector/writing.md
   githubIssueLabel: destination-sheetsync
   license: MIT
   releaseStage: alpha

@@ -13,7 +13,7 @@ import (
 // pages returns the text of each page by its path from the root.
 func pages(t *testing.T) map[string]string {
 	all, root := map[string]string{}, os.DirFS("..")
-	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*.md", "examples/*/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md", "examples/*.md", "examples/*/*.md"} {
 		names, _ := fs.Glob(root, pattern) // the patterns are well formed
 		for _, name := range names {
 			text, err := fs.ReadFile(root, name)

@@ -15,13 +15,13 @@ import (
 
 // notFollowed has the checksums of the blocks that cannot be checked here, each with its page and the reason.
 var notFollowed = map[string]string{
-	"e9f80623": "docs/acceptance.md: a sample of the probes' report",
-	"653411b9": "docs/airbyte.md: it needs a Docker engine",
-	"34d13cb9": "docs/airbyte.md: it needs a cluster",
-	"7574d713": "docs/airbyte.md: it needs a cluster",
-	"202848b0": "docs/architecture.md: a diagram",
-	"0d449926": "docs/monitoring.md: a config of Prometheus",
-	"0ceac685": "docs/realtime.md: it opens a public tunnel",
+	"e9f80623": "docs/project/acceptance.md: a sample of the probes' report",
+	"653411b9": "docs/connector/airbyte.md: it needs a Docker engine",
+	"34d13cb9": "docs/connector/airbyte.md: it needs a cluster",
+	"7574d713": "docs/connector/airbyte.md: it needs a cluster",
+	"202848b0": "docs/project/architecture.md: a diagram",
+	"0d449926": "docs/sync/monitoring.md: a config of Prometheus",
+	"0ceac685": "docs/sync/realtime.md: it opens a public tunnel",
 	"e002c21e": "examples/cluster/README.md: it needs a Docker engine",
 	"0ec4e764": "examples/cluster/README.md: it needs a cluster",
 	"6dd6047a": "examples/pod/README.md: TestEditsFlowBothWaysInThePodExample runs it",
@@ -54,18 +54,18 @@ var stories = map[string]func(*reader){
 		r.followAll()
 		r.same("calls that missed the page's own sandbox", r.server.Stats().Calls, 0)
 	},
-	"docs/destination.md": func(r *reader) {
+	"docs/connector/writing.md": func(r *reader) {
 		r.haveConnectorFiles()
 		r.replace("your-source read …", "cat messages.jsonl")
 		r.followAll()
 		r.same("the customers", r.columns("customers", "postcode"), []string{"0150", "08001"})
 	},
-	"docs/files.md": func(r *reader) {
+	"docs/guides/files.md": func(r *reader) {
 		r.haveKey("key.json")
 		r.followAll()
 		r.same("the postcodes", r.columns("orders", "postcode"), []string{"0150", "8001"})
 	},
-	"docs/mysql.md": func(r *reader) {
+	"docs/sync/mysql.md": func(r *reader) {
 		r.haveMySQL()
 		for address := range strings.Lines(r.upTo("user:password@").text) {
 			_, err := mysqlstore.New(strings.TrimSpace(address))
@@ -85,7 +85,7 @@ var stories = map[string]func(*reader){
 		r.followAll()
 		r.same("the rows after it", rows(), []string{"1 Sol 1.00", "42 Fjord 9.50"})
 	},
-	"docs/overflow.md": func(r *reader) {
+	"docs/connector/overflow.md": func(r *reader) {
 		r.replace(
 			"FIRST",
 			r.sheet.ID,
@@ -97,7 +97,7 @@ var stories = map[string]func(*reader){
 			encode(encode(serviceKey())),
 		)
 	},
-	"docs/realtime.md": func(r *reader) {
+	"docs/sync/realtime.md": func(r *reader) {
 		r.haveFirstSync()
 		r.checkYAML(r.read(r.dir, "sync.yaml") + r.upTo("listen:").text)
 		hint := r.upTo(`{"v": 1`).text
@@ -110,11 +110,11 @@ var stories = map[string]func(*reader){
 			return strings.TrimSpace(reply) == `{"headerRow":1,"keyColumns":[1]}`
 		})
 	},
-	"docs/sandbox.md": func(r *reader) {
+	"docs/project/sandbox.md": func(r *reader) {
 		r.env = []string{"WEBHOOK_SECRET=a-secret-for-the-webhook"}
 		r.checkGoCode(`"net/http"; "github.com/sheetsync/sheetsync/internal/sandbox"`, r.upTo("server := ").text+"_ = client")
 	},
-	"docs/slices.md": func(r *reader) {
+	"docs/guides/slice.md": func(r *reader) {
 		r.haveKey("credentials.json")
 		r.haveMySQL()
 		r.followAll()
@@ -125,7 +125,7 @@ var stories = map[string]func(*reader){
 			return slices.Equal(r.mysql.query("SELECT item FROM orders ORDER BY id"), []string{"Tin kettle", "Storm lantern", "Oil can"})
 		})
 	},
-	"docs/solid-switching.md": func(r *reader) {
+	"docs/sync/switching.md": func(r *reader) {
 		solid := solidtest.Shared(r.T)
 		owner := solid.Pod(r.T)
 		r.replace("https://pod.example/garden/", owner.URL, "https://pod.example", solid.URL)
@@ -141,7 +141,7 @@ var stories = map[string]func(*reader){
 		states, _ := filepath.Glob(filepath.Join(r.dir, "*.state"))
 		r.same("the state files of the two configs", len(states), 1)
 	},
-	"docs/source.md": func(r *reader) {
+	"docs/connector/reading.md": func(r *reader) {
 		r.save("config.json", encode(r.config))
 		r.haveWrittenTabs()
 		incremental := r.upTo("touch state.jsonl")
@@ -151,23 +151,23 @@ var stories = map[string]func(*reader){
 			r.same("the customers that were read", strings.Count(r.read(r.dir, "messages.jsonl"), `"postcode"`), customers)
 		}
 	},
-	"docs/sparql.md": func(r *reader) {
+	"docs/sync/sparql.md": func(r *reader) {
 		_, err := sparql.Parse("SELECT * {\n  ?s ?p ?o\n  GRAPH ?g { ?s a ?type }\n}", "https://pod.example/")
 		r.wantShown(r.upTo("line 3").text, fmt.Sprintln(err))
 	},
-	"docs/sync-config.md": func(r *reader) {
+	"docs/sync/config.md": func(r *reader) {
 		fields := strings.ReplaceAll(r.upTo("fields:").text, "\n", "\n      ")
 		r.checkYAML(
 			"syncs:\n  - spreadsheet: YOUR_LINK\n    tab: Seeds\n    solid:\n      resources: https://pod.example/seeds\n      " + fields,
 		)
 	},
-	"docs/sync.md": func(r *reader) {
+	"docs/sync/basics.md": func(r *reader) {
 		r.haveKey("credentials.json")
 		r.haveMySQL()
 		r.followAll()
 		r.mysql.awaitBothSides("1 Copper kettle 2", "2 Storm lantern 6")
 	},
-	"docs/undo.md": func(r *reader) {
+	"docs/guides/recover.md": func(r *reader) {
 		r.haveFirstSync()
 		r.mysql.sync(0, "--once")
 		rows := r.mysql.tableRows()

@@ -1,10 +1,10 @@
 # Run it with: MYSQL_DSN='user:password@tcp(127.0.0.1:3306)/shop' sheetsync sync --config sync.yaml
-# docs/sync-config.md describes every key.
+# docs/sync/config.md describes every key.
 
 # A service account's key, or the file that `sheetsync auth` writes. The path is relative to this file.
 credentials: credentials.json
 
-# For a live status page, and for hints from the sheet's trigger; see docs/monitoring.md and docs/realtime.md.
+# For a live status page, and for hints from the sheet's trigger; see docs/sync/monitoring.md and docs/sync/realtime.md.
 # listen: 127.0.0.1:8080
 # webhook_secret: ${WEBHOOK_SECRET}
 

@@ -98,7 +98,7 @@ func parseCatalog(text []byte, check func(*ConfiguredStream) error) (Catalog, er
 	catalog, err := decodeCatalog(text)
 	if err != nil && hasCatalogMessage(text) {
 		err = errors.New("it is the output of discover, which lists streams but not how to sync them; " + configuredShape +
-			", and docs/source.md has a command that makes one")
+			", and docs/connector/reading.md has a command that makes one")
 	}
 	if err != nil {
 		return Catalog{}, err

@@ -2,5 +2,5 @@
 // binary or the images, and sees the spreadsheet only through the Sheets API, so
 // the same cases run against the sandbox and against Google.
 //
-// docs/acceptance.md lists its settings, its cases and its probes.
+// docs/project/acceptance.md lists its settings, its cases and its probes.
 package suite

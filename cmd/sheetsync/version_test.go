@@ -45,7 +45,7 @@ func TestEveryMentionOfTheVersionAgrees(t *testing.T) {
 		}
 	}
 	threeNumbers := regexp.MustCompile(`\d+(\.\d+){2,}`)
-	for _, name := range []string{"Dockerfile", "metadata.yaml", "metadata.source.yaml", "docs/airbyte.md"} {
+	for _, name := range []string{"Dockerfile", "metadata.yaml", "metadata.source.yaml", "docs/connector/airbyte.md"} {
 		mentions := slices.DeleteFunc(
 			threeNumbers.FindAllString(readProjectFile(t, name), -1),
 			func(m string) bool { return m == "127.0.0.1" },

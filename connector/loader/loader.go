@@ -4,7 +4,7 @@
 // each happen at most once. Each write mode has a publisher: appender, deduper and overwriter. People may edit the
 // spreadsheet meanwhile, so the work is done in passes, each planned from a fresh reading.
 //
-// docs/loader.md shows how this package and those below its folder work together.
+// docs/project/loader.md shows how this package and those below its folder work together.
 package loader
 
 import (

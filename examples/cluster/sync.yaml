@@ -1,4 +1,4 @@
-# Every instance runs this same file. docs/sync-config.md describes the keys.
+# Every instance runs this same file. docs/sync/config.md describes the keys.
 credentials: ${GOOGLE_CREDENTIALS}
 listen: 0.0.0.0:8080
 webhook_secret: ${WEBHOOK_SECRET}

@@ -87,7 +87,7 @@ func (d *Database) SetUp(ctx context.Context, dsn string, progress io.Writer) (e
 		err = d.exec(ctx, insertOrders)
 	}
 	if err != nil {
-		return fmt.Errorf("make the demo's table: %w; give the account the rights that docs/mysql.md lists", err)
+		return fmt.Errorf("make the demo's table: %w; give the account the rights that docs/sync/mysql.md lists", err)
 	}
 	return nil
 }

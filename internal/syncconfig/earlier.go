@@ -96,7 +96,7 @@ func (c *Config) isEarlierFormat(root value) (bool, error) {
 	if theirs >= 0 && ours >= 0 {
 		return false, members[theirs].Key.Failf(
 			"is a key of google-sheet-sync's config.yml, but %s on line %d is one of sync.yaml; "+
-				"check the indentation, and use one format: docs/solid-switching.md shows both",
+				"check the indentation, and use one format: docs/sync/switching.md shows both",
 			members[ours].Key.Name,
 			members[ours].Key.Node.Line,
 		)

@@ -39,16 +39,16 @@ func parseMessage(body []byte) (m message, _ error) {
 	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &m)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return m, fmt.Errorf(
-			"%s has the wrong type; docs/realtime.md has the format, in which numbers are whole and have no quotes",
+			"%s has the wrong type; docs/sync/realtime.md has the format, in which numbers are whole and have no quotes",
 			wrong.Field,
 		)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return m, fmt.Errorf("the body is not a JSON object, as of byte %d; docs/realtime.md has the format", syntax.Offset)
+		return m, fmt.Errorf("the body is not a JSON object, as of byte %d; docs/sync/realtime.md has the format", syntax.Offset)
 	}
 	switch b := m.Range; {
 	case err != nil:
-		return m, errors.New("the body is not a JSON object; docs/realtime.md has the format")
+		return m, errors.New("the body is not a JSON object; docs/sync/realtime.md has the format")
 	case m.V != 1:
 		return m, errors.New("v must be 1; paste the script that this agent's `sheetsync appsscript` prints")
 	case m.Spreadsheet == "" || m.Time <= 0:

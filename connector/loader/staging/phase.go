@@ -28,7 +28,7 @@ const (
 // Durable reports whether a tab in this phase outlives its run.
 func (p Phase) Durable() bool { return p >= Checkpointed }
 
-// detail is that of a durable tab's marker, as docs/formats.md describes it. Its four flags spell the phase.
+// detail is that of a durable tab's marker, as docs/project/formats.md describes it. Its four flags spell the phase.
 type detail struct {
 	// Kinds has the letter of each column's kind.
 	Kinds       string       `json:"kinds,omitempty"`

@@ -52,7 +52,7 @@ const (
 	appendRows
 )
 
-// recoveryFor goes by the phase of a stream's first staging tab. docs/loader.md has this as a table.
+// recoveryFor goes by the phase of a stream's first staging tab. docs/project/loader.md has this as a table.
 func recoveryFor(s *sequence.Sequence) recovery {
 	first := s.First().Slot.Tab
 	switch first.Phase() {

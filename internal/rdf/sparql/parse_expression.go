@@ -134,7 +134,7 @@ func (p *parser) call() *expression {
 	}
 	e.function = functions[e.name]
 	if e.function == nil {
-		p.refuse(written.at, fmt.Sprintf("the function %s", secret.Excerpt(written.text, 80)), "docs/sparql.md lists those that are")
+		p.refuse(written.at, fmt.Sprintf("the function %s", secret.Excerpt(written.text, 80)), "docs/sync/sparql.md lists those that are")
 	}
 	e.arguments = p.arguments()
 	if least, most := e.function.least, e.function.most; len(e.arguments) < least || len(e.arguments) > most {

@@ -101,7 +101,7 @@ func advise(err error) error {
 	case erNoDatabase:
 		advice = "create the database, or correct its name in the MySQL address"
 	case erDatabaseDenied, erTableDenied, erColumnDenied:
-		advice = "grant the account the rights that docs/mysql.md lists under Rights"
+		advice = "grant the account the rights that docs/sync/mysql.md lists under Rights"
 	case erOptionPrevents, erReadOnlyWork, erReadOnlyMode:
 		advice = "the server is read-only, so point the MySQL address at the primary"
 	case erBinlogNeedsSuper:

@@ -15,7 +15,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store/mysqlstore/mysqltest"
 )
 
-// documentedRights are those that docs/mysql.md asks for.
+// documentedRights are those that docs/sync/mysql.md asks for.
 const documentedRights = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, TRIGGER"
 
 func eachPrivate(t *testing.T, args []string, test func(f *fixture)) {
