@@ -21,7 +21,7 @@ func TestDocsLinksLeadSomewhere(t *testing.T) {
 	)
 	all := pages(t)
 	for name, page := range all {
-		if path.Dir(name) == "docs" && !strings.Contains(all["README.md"], "]("+name+")") {
+		if strings.HasPrefix(name, "docs/") && !strings.Contains(all["README.md"], "]("+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 		for _, match := range link.FindAllStringSubmatch(page, -1) {
@@ -64,11 +64,11 @@ func TestDocsSentencesNameOnlyCommandsAndFlagsThatExist(t *testing.T) {
 
 func TestDocsNameEveryFieldOfTheSpecs(t *testing.T) {
 	r := newRig(t, sandbox.Options{})
-	for _, role := range []string{"destination", "source"} {
-		page := r.read("../docs", role+".md")
+	for role, name := range map[string]string{"destination": "docs/connector/writing.md", "source": "docs/connector/reading.md"} {
+		page := r.read("..", name)
 		for field := range r.configSchema(role)["properties"].(object) {
 			if !strings.Contains(page, "`"+field+"`") {
-				t.Errorf("docs/%s.md does not name %s", role, field)
+				t.Errorf("%s does not name %s", name, field)
 			}
 		}
 	}

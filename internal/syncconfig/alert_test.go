@@ -7,7 +7,9 @@ import (
 )
 
 func TestAlertURL(t *testing.T) {
-	config := func(address string) string { return save(t, t.TempDir(), "sync.yaml", minimal+"alert_url: "+address+"\n") }
+	config := func(address string) string {
+		return save(t, t.TempDir(), "sync.yaml", minimal+"alert_url: "+address+"\n")
+	}
 	const address = "https://chat.test/hooks/hunter2?key=a&token=b"
 	if secrets := mustLoad(t, config(address)).Secrets(); !slices.Contains(secrets, address) {
 		t.Errorf("the secrets are %q", secrets)
