@@ -65,6 +65,16 @@ func TestEditsFlowBothWaysInTheDemo(t *testing.T) {
 	sheet.press("Hay fork" + kb.Enter)
 	r.await("the edit", func() bool { return r.query("SELECT item FROM orders WHERE id = 6")[0] == "Hay fork" })
 
+	t.Log("A name stores its id, and a shipped order leaves the tab.")
+	sheet.wantText(gridCell("D2"), "Harbour Hotel")
+	sheet.click(gridCell("D2"), 1)
+	sheet.press("hill farm" + kb.Enter)
+	sheet.wantText(gridCell("D2"), "Hill Farm")
+	sheet.click(gridCell("G2"), 1)
+	sheet.press("shipped" + kb.Enter)
+	sheet.wantText(gridCell("B2"), "Café table")
+	r.same("the order", r.query("SELECT CONCAT(customer_id, ' ', state) FROM orders WHERE id = 2"), []string{"3 shipped"})
+
 	_, err := ask(http.MethodPost, d.printed(`Spreadsheet: +(\S+)/grid`)+"/v4/spreadsheets", "")
 	r.contains(fmt.Sprint("an API call to the grid's port: ", err), "404 Not Found")
 

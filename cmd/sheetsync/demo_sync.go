@@ -31,6 +31,9 @@ The tab %q and the table %s are syncing. Nothing here calls Google.
   Spreadsheet:  %s
   Status page:  %s
 
+The tab has the orders that are not shipped. Pick "shipped" as an order's state, and it leaves the tab.
+customer_id shows names from the table customers. Pick or type another, and its id is stored.
+
 Edit a cell in the spreadsheet, or change the table from another terminal:
 
   %s -e "UPDATE orders SET quantity = quantity + 1 WHERE id = 1; SELECT * FROM orders"
@@ -91,6 +94,7 @@ func runSyncDemo(cmd *cobra.Command, database *demo.Database) error {
 	if err != nil {
 		return err
 	}
+	database.SyncedBy(config.Syncs[0].Database)
 	config.Google.RequestsPerMinute = demoQuota
 	config.Google.Credentials = demo.Credentials
 	config.Web.Listen = anyLocalPort

@@ -17,7 +17,13 @@ const configComment = "# The config of `sheetsync demo sync`, which removes it w
 func SaveConfig(dir, spreadsheet, tab string, database *Database) (path string, err error) {
 	type fields = map[string]any
 	dsn := strings.ReplaceAll(database.config.FormatDSN(), "${", "$${")
-	sync := fields{"spreadsheet": spreadsheet, "tab": tab, "add_columns": true, "mysql": fields{"dsn": dsn, "table": Table}}
+	sync := fields{
+		"spreadsheet": spreadsheet,
+		"tab":         tab,
+		"mysql":       fields{"dsn": dsn, "table": Table, "where": slice},
+		"lookups":     fields{"customer_id": "name"},
+		"add_columns": true,
+	}
 	text, err := yaml.Marshal(fields{"syncs": []fields{sync}})
 	path = filepath.Join(dir, "sync.yaml")
 	if err == nil {

@@ -16,30 +16,42 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sheetsync/sheetsync/internal/mysqld"
+	"github.com/sheetsync/sheetsync/internal/store"
 	"github.com/sheetsync/sheetsync/internal/store/mysqlstore"
 	"github.com/sheetsync/sheetsync/internal/terminal"
 )
 
 const (
-	// Table is the one that SetUp makes.
-	Table        = "orders"
-	createOrders = `CREATE TABLE orders (
+	// Table is the one that the demo syncs, and slice the condition that the tab's rows meet.
+	Table = "orders"
+	slice = "state <> 'shipped'"
+
+	createCustomers = `CREATE TABLE customers (
+		id INT AUTO_INCREMENT PRIMARY KEY,
+		name VARCHAR(100) NOT NULL
+	) CHARACTER SET utf8mb4`
+	insertCustomers = "INSERT INTO customers (name) VALUES ('Corner Café'), ('Harbour Hotel'), ('Hill Farm'), ('Town Library')"
+	createOrders    = `CREATE TABLE orders (
 		id INT AUTO_INCREMENT PRIMARY KEY,
 		item VARCHAR(100) NOT NULL,
 		quantity INT NOT NULL DEFAULT 1,
+		customer_id INT,
 		price DECIMAL(8,2),
 		due DATE,
 		state ENUM('new', 'packed', 'shipped') NOT NULL DEFAULT 'new',
 		paid BOOLEAN NOT NULL DEFAULT FALSE,
-		postcode CHAR(5)
+		postcode CHAR(5),
+		FOREIGN KEY (customer_id) REFERENCES customers (id)
 	) CHARACTER SET utf8mb4`
-	insertOrders = `INSERT INTO orders (item, quantity, price, due, state, paid, postcode) VALUES
-		('Copper kettle', 2, 48.50, '2027-01-11', 'shipped', TRUE, '02134'),
-		('Storm lantern', 6, 19.90, '2027-01-12', 'packed', TRUE, '10115'),
-		('Café table', 1, 135.00, '2027-01-15', 'packed', FALSE, '75004'),
-		('Wool blanket', 4, 62.25, '2027-01-18', 'new', TRUE, '00184'),
-		('Seed tray', 40, 2.75, '2027-02-01', 'new', FALSE, '94110'),
-		('Garden fork', 3, 27.00, NULL, 'new', FALSE, '08002')`
+	insertOrders = `INSERT INTO orders (item, quantity, customer_id, price, due, state, paid, postcode) VALUES
+		('Copper kettle', 2, 1, 48.50, '2027-01-11', 'packed', TRUE, '02134'),
+		('Storm lantern', 6, 2, 19.90, '2027-01-12', 'packed', TRUE, '10115'),
+		('Café table', 1, 1, 135.00, '2027-01-15', 'packed', FALSE, '02134'),
+		('Wool blanket', 4, 2, 62.25, '2027-01-18', 'new', TRUE, '10115'),
+		('Seed tray', 40, 3, 2.75, '2027-02-01', 'new', FALSE, '94110'),
+		('Garden fork', 3, 3, 27.00, NULL, 'new', FALSE, '94110'),
+		('Reading lamp', 8, 4, 34.00, '2027-01-04', 'shipped', TRUE, '00184'),
+		('Door mat', 2, 2, 12.50, '2027-01-05', 'shipped', TRUE, '10115')`
 
 	timeout = 30 * time.Second
 )
@@ -51,7 +63,6 @@ var errNoServer = errors.New("the demo needs a MySQL or MariaDB server, and foun
 // Database holds nothing but what the demo has made.
 type Database struct {
 	config *mysql.Config
-	store  *mysqlstore.Database
 	// private is set if the server is the demo's own.
 	private bool
 	// undo has a step for each thing that was made, and for nothing else.
@@ -77,19 +88,31 @@ func (d *Database) SetUp(ctx context.Context, dsn string, progress io.Writer) (e
 	if err := d.findRoom(ctx); err != nil {
 		return err
 	}
-	if d.store, err = mysqlstore.New(d.config.FormatDSN()); err != nil {
-		return err
-	}
-	if err = d.exec(ctx, createOrders); err == nil {
-		d.undo = append(d.undo, func(ctx context.Context) error {
-			return errors.Join(d.store.Uninstall(ctx, Table), d.exec(ctx, "DROP TABLE IF EXISTS "+Table))
-		})
-		err = d.exec(ctx, insertOrders)
-	}
-	if err != nil {
-		return fmt.Errorf("make the demo's table: %w; give the account the rights that docs/sync/mysql.md lists", err)
+	if err := d.makeTables(ctx); err != nil {
+		return fmt.Errorf("make the demo's tables: %w; give the account the rights that docs/sync/mysql.md lists, and REFERENCES", err)
 	}
 	return nil
+}
+
+func (d *Database) makeTables(ctx context.Context) error {
+	for _, table := range []struct{ name, create, fill string }{
+		{"customers", createCustomers, insertCustomers},
+		{Table, createOrders, insertOrders},
+	} {
+		if err := d.exec(ctx, table.create); err != nil {
+			return err
+		}
+		d.undo = append(d.undo, func(ctx context.Context) error { return d.exec(ctx, "DROP TABLE IF EXISTS "+table.name) })
+		if err := d.exec(ctx, table.fill); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SyncedBy takes the database as the demo's sync has it, so that TearDown removes that sync's records.
+func (d *Database) SyncedBy(synced store.Database) {
+	d.undo = append(d.undo, func(ctx context.Context) error { return synced.Uninstall(ctx, Table) })
 }
 
 func (d *Database) startServer(progress io.Writer) (dsn string, err error) {
