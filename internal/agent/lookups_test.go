@@ -1,7 +1,9 @@
 package agent_test
 
 import (
+	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -54,7 +56,7 @@ func (w *world) edits() []string {
 }
 
 func TestTypedNamesStoreIDs(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.namedOrders()
 		w.customers("1, 2, 3", "Ann, Bob, Cid Moe")
 		w.set("B2", "  cid\u00a0 MOE ")
@@ -84,7 +86,7 @@ func TestTypedNamesStoreIDs(t *testing.T) {
 }
 
 func TestNamesakesStayApart(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.namedOrders()
 		w.exec("UPDATE customers SET name = 'ann ' WHERE id = 2")
 		w.set("C2", 11)
@@ -120,7 +122,7 @@ func TestOddNames(t *testing.T) {
 }
 
 func TestRenameIsNoChangeToTheRows(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.namedOrders("UPDATE orders SET customer_id = 1; INSERT INTO orders (customer_id) SELECT 1 FROM orders a, orders b, orders c")
 		w.exec("UPDATE customers SET name = 'Anna' WHERE id = 1")
 		w.set("B2", "Bob")
@@ -139,7 +141,7 @@ func TestRenameIsNoChangeToTheRows(t *testing.T) {
 }
 
 func TestSwappedNamesRepointNothing(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.namedOrders()
 		w.set("C2", 11)
 		w.set("B5", "Bob", 40)
@@ -170,7 +172,7 @@ func TestSwappedNamesRepointNothing(t *testing.T) {
 }
 
 func TestLookupIsTurnedOnChangedAndOff(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		// Names that look like each other's ids would show any cell that is misread.
 		w.exec(customersAndOrders + "; UPDATE customers SET name = id % 3 + 1")
 		w.settle()
@@ -191,7 +193,7 @@ func TestLookupIsTurnedOnChangedAndOff(t *testing.T) {
 }
 
 func TestNamesFollowTheirColumnAndItsAccidents(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.namedOrders("INSERT INTO customers (id, name) VALUES (4, 'Dan'); INSERT INTO orders VALUES (4, 4, 40)")
 		w.sheet.Set(tab, "B2", []row{{"Dan"}, {"Cid Moe"}, {"Bob"}, {"Ann"}})
 		w.contains(w.once().Halt.Reason, `4 values of column "customer_id" have moved`)
@@ -212,12 +214,12 @@ func TestNamesFollowTheirColumnAndItsAccidents(t *testing.T) {
 }
 
 func TestRunningAgentFollowsNames(t *testing.T) {
-	serverStory(t, func(w *world) {
+	oneServerStory(t, func(w *world) {
 		w.exec(customersAndOrders)
 		w.lookUp("customer_id", "name")
 		w.sync.Triggers = true
 		w.run()
-		time.Sleep(5 * time.Minute)
+		time.Sleep(10 * time.Second)
 		w.exec(swapNames)
 		time.Sleep(agent.DefaultPoll + time.Second)
 		w.customers("1, 2, 3", "Bob, Ann, Cid Moe")
@@ -278,5 +280,84 @@ func TestBadLookupsWriteNothing(t *testing.T) {
 		}
 		w.same("writes", w.server.Stats().Writes, 0)
 		w.same("tables", w.query("SHOW TABLES"), []string{"customers", "orders"})
+	})
+}
+
+// interrupted runs something just before each commit that has writes.
+type interrupted struct {
+	store.Database
+
+	before func()
+}
+
+type interruptedTable struct {
+	store.Table
+	store.Referring
+
+	before func()
+}
+
+func (d interrupted) Open(ctx context.Context, name string) (store.Table, error) {
+	table, err := d.Database.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return interruptedTable{table, table.(store.Referring), d.before}, nil
+}
+
+func (t interruptedTable) Commit(ctx context.Context, v store.View, writes []merge.Write, record func([]merge.Outcome) store.Ledger) error {
+	if len(writes) > 0 {
+		t.before()
+	}
+	return t.Table.Commit(ctx, v, writes, record)
+}
+
+func TestSwapJustBeforeTheWriteKeepsTheRowThatWasMeant(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.namedOrders()
+		w.signals.Database = interrupted{w.signals.Database, func() { w.exec(swapNames) }}
+		w.set("B4", "Bob")
+		w.must(w.once().Err)
+		w.settle()
+		w.customers("1, 2, 2", "Bob, Ann, Ann")
+	})
+}
+
+// Renames, sorts and crashes come between the agent's cycles and inside them, and only an edit may change a row's id.
+func TestNamesChangeUnderEdits(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		const seed = 1
+		random := rand.New(rand.NewPCG(seed, 0))
+		w.namedOrders()
+		want := []string{"1", "2", "3"}
+		act := func() {
+			row, customer := random.IntN(len(want)), 1+random.IntN(3)
+			switch random.IntN(4) {
+			case 0:
+				order := w.lines("id")[row][0] - '1'
+				want[order] = fmt.Sprint(customer)
+				w.set(fmt.Sprint("B", row+2), fmt.Sprintf("(#%d)", customer))
+			case 1:
+				w.sheet.Sort(tab, random.IntN(2), random.IntN(2) == 0)
+			default:
+				w.exec("UPDATE customers SET name = ? WHERE id = ?", []any{"Ann", "Bob", "bob", "1", "2", nil}[random.IntN(6)], customer)
+			}
+		}
+		stepper := w.stepper(0)
+		for round := range 25 {
+			act()
+			act()
+			w.beforeEdit(act)
+			stepper.Step(w.Context())
+			w.beforeEdit(nil)
+			if random.IntN(4) == 0 {
+				stepper.Kill()
+			}
+			w.same("held rows", w.finish(stepper).Held, []string{})
+			w.same(fmt.Sprintf("seed %d, round %d", seed, round), w.query("SELECT customer_id FROM orders ORDER BY id"), want)
+		}
+		stepper.End()
+		w.settle()
+		w.same("conflicts", w.conflicts(), []merge.Conflict{})
 	})
 }

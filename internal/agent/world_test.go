@@ -93,14 +93,21 @@ func story(t *testing.T, test func(w *world)) { storyWith(t, sandbox.Options{}, 
 
 func storyWith(t *testing.T, options sandbox.Options, test func(w *world)) {
 	t.Run("memory", func(t *testing.T) { memoryStory(t, options, test) })
-	t.Run("server", func(t *testing.T) {
-		programs := mysqltest.Programs(t)
-		if !*everyServer {
-			turn := int(crc32.ChecksumIEEE([]byte(t.Name()))) % len(programs)
-			programs = programs[turn : turn+1]
-		}
-		storyOn(t, programs, options, test)
-	})
+	t.Run("server", func(t *testing.T) { storyOn(t, serversInTurn(t), options, test) })
+}
+
+// oneServerStory is for a story that needs MySQL, but is about the agent.
+func oneServerStory(t *testing.T, test func(w *world)) {
+	storyOn(t, serversInTurn(t), sandbox.Options{}, test)
+}
+
+func serversInTurn(t *testing.T) []mysqltest.Program {
+	programs := mysqltest.Programs(t)
+	if *everyServer {
+		return programs
+	}
+	turn := int(crc32.ChecksumIEEE([]byte(t.Name()))) % len(programs)
+	return programs[turn : turn+1]
 }
 
 func memoryStory(t *testing.T, options sandbox.Options, test func(w *world)) {

@@ -87,8 +87,7 @@ func (p *planner) matchKeys() {
 		stored := p.Store.At(key)
 		alone := p.rowsWithKey.At(key) == 1
 		base := known.Values
-		p.inStep[i] = alone && base != nil && known.plain() && row.plain() && slices.Equal(row.Values, base) && slices.Equal(stored, base)
-		p.inStep[i] = p.inStep[i] && row.Labels == known.Labels && !p.hasOutdatedLabel(row)
+		p.inStep[i] = alone && p.isInStep(row, known, stored)
 		if row.Values == nil || (alone && (base != nil || stored != nil)) || (base != nil && p.content(base) == p.content(row.Values)) {
 			continue
 		}
@@ -99,6 +98,12 @@ func (p *planner) matchKeys() {
 		}
 	}
 	p.missing = slices.Sorted(maps.Keys(missing))
+}
+
+// isInStep reports whether both sides have a row as its base does.
+func (p *planner) isInStep(row *SheetRow, known Known, stored Row) bool {
+	sameValues := known.Values != nil && slices.Equal(row.Values, known.Values) && slices.Equal(stored, known.Values)
+	return sameValues && known.plain() && row.plain() && row.Labels == known.Labels && !p.hasOutdatedLabel(row)
 }
 
 // standInKey is the key under which the base keeps a verdict on a row that has none of its own.

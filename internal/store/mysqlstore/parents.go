@@ -92,6 +92,10 @@ func (s *openTable) referredBy(ctx context.Context, child *column, lookup store.
 	}
 	refusal := lookup.Refusef("that column has no foreign key; remove the lookup, or add one with "+
 		"%s ADD FOREIGN KEY (%s) REFERENCES other_table (id)", alterTable(s.database, s.name), child.quoted)
+	if s.mariaDB && isSummary(s.table.definition) {
+		refusal = lookup.Refusef("MariaDB shows no foreign keys to an account that has rights only on single columns; "+
+			"run GRANT SHOW VIEW ON %s.%s TO %s, which shows it only the definition", quoteName(s.database), s.table.quoted, s.quotedAccount())
+	}
 	for _, part := range parts {
 		switch {
 		case !strings.EqualFold(part[1], child.Name):
@@ -110,7 +114,7 @@ func (s *openTable) referredBy(ctx context.Context, child *column, lookup store.
 // check tries a read, since a column is also described to an account that may only write it.
 func (p *parents) check(ctx context.Context, lookup store.Lookup, id string) error {
 	unreadable := lookup.Refusef("table %s has no column %q that the account may read; correct the name, or run "+
-		"GRANT SELECT (%s, %s) ON %s TO %s", p.table, lookup.Name.Text, quoteName(id), quoteName(lookup.Name.Text), p.quoted, p.grantee())
+		"GRANT SELECT (%s, %s) ON %s TO %s", p.table, lookup.Name.Text, quoteName(id), quoteName(lookup.Name.Text), p.quoted, p.session.quotedAccount())
 	switch {
 	case p.id == nil || p.name == nil:
 		return unreadable
@@ -123,11 +127,6 @@ func (p *parents) check(ctx context.Context, lookup store.Lookup, id string) err
 		return unreadable
 	}
 	return err
-}
-
-func (p *parents) grantee() string {
-	at := strings.LastIndexByte(p.session.account, '@')
-	return quoteText(p.session.account[:at]) + "@" + quoteText(p.session.account[at+1:])
 }
 
 // Table implements store.Parents.

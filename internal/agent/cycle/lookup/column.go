@@ -19,6 +19,9 @@ const MaxChoices = 500
 // only makes a label clearer unless someone has typed that name.
 const restFactor, namesakeRestFactor = 20, 200
 
+// slowSearch is how long one takes that no index serves. After that, new names wait for their namesakes too.
+const slowSearch = 200 * time.Millisecond
+
 // Column is what is known of the rows that one foreign key refers to.
 type Column struct {
 	name string
@@ -35,6 +38,9 @@ type Column struct {
 	complete bool
 	searched map[string]search
 	loaded   timing
+	// namesakes is the last search for those of the known rows, and hasNewRows is set if more have become known since.
+	namesakes  timing
+	hasNewRows bool
 
 	// byName, labels and choices follow from those.
 	byName  map[string][]parent
@@ -100,11 +106,7 @@ func (c *Column) load(ctx context.Context) error {
 	c.byID = byID
 	c.complete = fits
 	c.loaded = timingSince(began)
-	if err := c.searchNamesakes(ctx); err != nil {
-		return err
-	}
-	c.index()
-	return nil
+	return c.searchNamesakes(ctx)
 }
 
 // parentOf spares the work of a name that has not changed.
@@ -120,12 +122,17 @@ func (c *Column) want(ctx context.Context, ids map[string]bool) error {
 	delete(ids, "")
 	maps.Copy(c.wanted, ids)
 	before := len(c.byID)
-	if err := c.addWanted(ctx, c.byID, ids); err != nil || len(c.byID) == before {
+	err := c.addWanted(ctx, c.byID, ids)
+	c.hasNewRows = c.hasNewRows || len(c.byID) > before
+	return err
+}
+
+// learn is want for the ids that the tab is to show.
+func (c *Column) learn(ctx context.Context, ids map[string]bool) error {
+	if err := c.want(ctx, ids); err != nil || !c.hasNewRows {
 		return err
 	}
-	err := c.searchNamesakes(ctx)
-	c.index()
-	return err
+	return c.searchNamesakes(ctx)
 }
 
 // addWanted reads those of some ids that a map lacks.
@@ -150,9 +157,15 @@ func (c *Column) addWanted(ctx context.Context, byID map[string]parent, ids map[
 }
 
 // searchNamesakes looks for the rows that share a name with a known one, and forgets the searches that are of no more use.
+// It leaves the labels up to date.
 func (c *Column) searchNamesakes(ctx context.Context) error {
+	defer c.index()
+	c.hasNewRows = false
 	if c.complete {
 		clear(c.searched)
+		return nil
+	}
+	if c.namesakes.took > slowSearch && !c.namesakes.hasRested(restFactor) {
 		return nil
 	}
 	names := map[string]string{}
@@ -160,7 +173,11 @@ func (c *Column) searchNamesakes(ctx context.Context) error {
 		names[p.key] = p.name
 	}
 	maps.DeleteFunc(c.searched, func(key string, s search) bool { return names[key] == "" && s.hasRested(restFactor) })
-	_, err := c.search(ctx, names, namesakeRestFactor)
+	began := time.Now()
+	searched, err := c.search(ctx, names, namesakeRestFactor)
+	if searched {
+		c.namesakes = timingSince(began)
+	}
 	return err
 }
 

@@ -13,6 +13,9 @@ import (
 // A label is a name alone if that is enough to find its row. Otherwise the id follows, as in "Ann Lee (#7)".
 const idStart, idEnd = "(#", ")"
 
+// An id of text may itself have the start of an id.
+var idEscaper, idUnescaper = strings.NewReplacer(`\`, `\\`, idStart, `(\#`), strings.NewReplacer(`\\`, `\`, `(\#`, idStart)
+
 type parent struct {
 	store.Parent
 
@@ -49,23 +52,16 @@ func (p parent) label(hasNamesake bool) string {
 	return p.name
 }
 
-func withID(name, id string) string { return strings.TrimPrefix(name+" "+idStart+id+idEnd, " ") }
+func withID(name, id string) string {
+	return strings.TrimPrefix(name+" "+idStart+idEscaper.Replace(id)+idEnd, " ")
+}
 
-// spelledID is one way to read a text as withID spells it.
-type spelledID struct{ name, id string }
-
-// mostReadings bounds the work on a text that is full of brackets.
-const mostReadings = 3
-
-// readIDs returns each way to read a text as a name and an id, since either may have brackets of its own.
-func readIDs(text string) (readings []spelledID) {
+// cutID undoes withID. The id is empty if the text has none.
+func cutID(text string) (name, id string) {
 	text, ends := strings.CutSuffix(strings.TrimSpace(text), idEnd)
-	for end := len(text); ends && len(readings) < mostReadings; {
-		end = strings.LastIndex(text[:end], idStart)
-		if end < 0 {
-			break
-		}
-		readings = append(readings, spelledID{name: text[:end], id: text[end+len(idStart):]})
+	start := strings.LastIndex(text, idStart)
+	if !ends || start < 0 {
+		return "", ""
 	}
-	return readings
+	return text[:start], idUnescaper.Replace(text[start+len(idStart):])
 }

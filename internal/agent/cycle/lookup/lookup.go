@@ -5,6 +5,7 @@ package lookup
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
@@ -115,7 +116,7 @@ func (s *Set) Learn(ctx context.Context, in merge.Input) error {
 		if in.Scope == nil {
 			clear(c.wanted)
 		}
-		if err := c.want(ctx, ids); err != nil {
+		if err := c.learn(ctx, ids); err != nil {
 			return err
 		}
 	}
@@ -129,7 +130,7 @@ func (s *Set) AfterWrites(ctx context.Context, in merge.Input) (changed bool, er
 		if !c.isOwn {
 			continue
 		}
-		clear(c.searched)
+		maps.DeleteFunc(c.searched, func(_ string, s search) bool { return s.found == nil })
 		if err := c.load(ctx); err != nil {
 			return false, err
 		}

@@ -39,9 +39,8 @@ func (c *Column) Resolver(ctx context.Context, cells map[Typed]bool, shown iter.
 		names[key] = tidy(typed.Text)
 		r.shown[key] = slices.Clone(c.formerly[key])
 		ids[c.bareID(typed)] = true
-		for _, reading := range readIDs(typed.Text) {
-			ids[c.parseID(reading.id)] = true
-		}
+		_, id := c.spelledID(typed.Text)
+		ids[id] = true
 	}
 	if len(cells) > 0 {
 		r.noteShown(shown)
@@ -59,7 +58,7 @@ func (c *Column) Resolver(ctx context.Context, cells map[Typed]bool, shown iter.
 		return nil, err
 	}
 	searched, err := c.search(ctx, names, restFactor)
-	if searched {
+	if searched || c.hasNewRows {
 		c.index()
 	}
 	return r, err
@@ -79,10 +78,11 @@ func (r *Resolver) noteShown(shown iter.Seq2[string, string]) {
 	}
 }
 
-// parseID returns the empty string for a text that is no id.
-func (c *Column) parseID(text string) string {
-	id, _ := c.IDs.Parse(sheetcell.TextCell(text))
-	return id
+// spelledID is cutID with the id as the foreign key would have it.
+func (c *Column) spelledID(text string) (name, id string) {
+	name, id = cutID(text)
+	id, _ = c.IDs.Parse(sheetcell.TextCell(id)) // what is no id counts as none
+	return name, id
 }
 
 func (c *Column) bareID(typed Typed) string {
@@ -127,13 +127,9 @@ func (r *Resolver) Resolve(typed Typed, status string) (id string, err error) {
 
 // withSpelledID finds the row whose id a text gives. A name before that must be the row's, since people edit one and leave the other.
 func (c *Column) withSpelledID(text string) (p parent, found bool) {
-	for _, reading := range readIDs(text) {
-		p := c.byID[c.parseID(reading.id)]
-		if key := nameKey(reading.name); p.ID != "" && (key == "" || key == p.key) {
-			return p, true
-		}
-	}
-	return parent{}, false
+	name, id := c.spelledID(text)
+	p = c.byID[id]
+	return p, p.ID != "" && (nameKey(name) == "" || nameKey(name) == p.key)
 }
 
 // named returns the rows that a cell may name. Sheets makes the number 7 of a typed 007.
@@ -183,11 +179,10 @@ func examples(rows []parent) string {
 }
 
 func (c *Column) unknown(text string) error {
-	for _, reading := range readIDs(text) {
-		if p := c.byID[c.parseID(reading.id)]; p.ID != "" {
-			return fmt.Errorf("%s has the id of %s; type the name alone, or the id alone as %s",
-				merge.Quote(text), merge.Quote(p.name), withID("", p.ID))
-		}
+	_, id := c.spelledID(text)
+	if p := c.byID[id]; p.ID != "" {
+		return fmt.Errorf("%s has the id of %s; type the name alone, or the id alone as %s",
+			merge.Quote(text), merge.Quote(p.name), withID("", p.ID))
 	}
 	return fmt.Errorf(
 		"%s names no row of %s; correct it, or add that row first. An id is typed as %s",

@@ -35,8 +35,8 @@ func (m *Memory) KeepLabels(key string, now time.Time) bool {
 			row.Values[column] = value
 		}
 	}
-	deleted := m.State.Deleted
-	m.State.Deleted = append(deleted[max(0, len(deleted)-deletedRows+1):], row)
+	m.State.Deleted = append(m.State.Deleted, row)
+	m.State.Deleted = m.State.Deleted[max(0, len(m.State.Deleted)-deletedRows):]
 	return true
 }
 
