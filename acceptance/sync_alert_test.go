@@ -41,7 +41,8 @@ func TestAlerts(t *testing.T) {
 		t.Helper()
 		r.await("an alert", func() bool { return len(texts) > 0 })
 		text := <-texts
-		if !strings.Contains(text, words) || strings.Contains(text, "classified") || strings.Contains(text, databasePassword) || len(texts) > 0 {
+		if !strings.Contains(text, words) || strings.Contains(text, "classified") || strings.Contains(text, databasePassword) ||
+			len(texts) > 0 {
 			t.Fatalf("got %q and %d more, want %q", text, len(texts), words)
 		}
 	}
@@ -78,7 +79,8 @@ func TestAlerts(t *testing.T) {
 
 	receiver.Close()
 	p := r.sync(3, "--once")
-	if log := p.stderr.String(); !strings.Contains(log, "it cannot be reached") || strings.Contains(log+running.stderr.String(), "T0P5ECRET") {
+	if log := p.stderr.String(); !strings.Contains(log, "it cannot be reached") ||
+		strings.Contains(log+running.stderr.String(), "T0P5ECRET") {
 		t.Errorf("the log has: %s", log)
 	}
 }

@@ -69,7 +69,15 @@ type Report struct {
 
 func newReport(pair *cycle.Pair, outcome cycle.Outcome) Report {
 	sync := identity(pair, outcome.Seen)
-	return Report{Tab: outcome.Title, Table: sync.Table, Kind: sync.Kind, Held: outcome.Held, Halt: outcome.Halt, Err: outcome.Err, sync: sync}
+	return Report{
+		Tab:   outcome.Title,
+		Table: sync.Table,
+		Kind:  sync.Kind,
+		Held:  outcome.Held,
+		Halt:  outcome.Halt,
+		Err:   outcome.Err,
+		sync:  sync,
+	}
 }
 
 // options returns a log, a client and a board of a pair's own.

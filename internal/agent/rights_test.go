@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -52,7 +53,11 @@ func TestAnAccountWithRightsOnSingleColumns(t *testing.T) {
 		for _, c := range w.conflicts() {
 			lost = append(lost, c.Lost+": "+c.Reason)
 		}
-		w.same("what was put back", lost, []string{"oat: the column is read-only", "1: the column is read-only", "2: the column is read-only"})
+		w.same(
+			"what was put back",
+			lost,
+			[]string{"oat: the column is read-only", "1: the column is read-only", "2: the column is read-only"},
+		)
 		w.same("the application's tables", w.query("SHOW TABLES"), []string{"orders"})
 	})
 }
@@ -70,6 +75,7 @@ func TestRecordsThatTheAccountCannotSeeAreNotStartedAfresh(t *testing.T) {
 			w.Helper()
 			least := w.signals.Database
 			w.fails("was synced with another mysql.records")
+			w.contains(fmt.Sprint(w.agent.DryRun(w.Context(), io.Discard)[0].Err), "was synced with another mysql.records")
 			w.keepRecordsIn(records, w.dsn)
 			_, statements, _ := strings.Cut(w.once().Err.Error(), "move them: ")
 			w.exec(statements)

@@ -80,13 +80,17 @@ func (c *chat) RoundTrip(request *http.Request) (*http.Response, error) {
 		c.Errorf("got %s with %v: %v", request.Method, request.Header, err)
 	}
 	c.locked(func() { c.texts = append(c.texts, body.Text) })
-	return reply(http.StatusOK, nil)(request)
+	return reply{code: http.StatusOK}.send(request)
 }
 
-func reply(code int, header http.Header) func(*http.Request) (*http.Response, error) {
-	return func(*http.Request) (*http.Response, error) {
-		return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(strings.NewReader(address))}, nil
-	}
+// reply is an answer whose body gives the address away.
+type reply struct {
+	code   int
+	header http.Header
+}
+
+func (r reply) send(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: r.code, Header: r.header, Body: io.NopCloser(strings.NewReader(address))}, nil
 }
 
 func silence(request *http.Request) (*http.Response, error) {
@@ -305,9 +309,9 @@ func TestATroubledSyncWhoseTabIsDeleted(t *testing.T) {
 
 func TestAFailedAlertIsTriedAgain(t *testing.T) {
 	for want, answer := range map[string]func(*http.Request) (*http.Response, error){
-		"HTTP 500":                reply(http.StatusInternalServerError, nil),
-		"HTTP 429":                reply(http.StatusTooManyRequests, http.Header{"Retry-After": {"200"}}),
-		"redirects (HTTP 302)":    reply(http.StatusFound, http.Header{"Location": {address + "/moved"}}),
+		"HTTP 500":                reply{http.StatusInternalServerError, nil}.send,
+		"HTTP 429":                reply{http.StatusTooManyRequests, http.Header{"Retry-After": {"200"}}}.send,
+		"redirects (HTTP 302)":    reply{http.StatusFound, http.Header{"Location": {address + "/moved"}}}.send,
 		"does not answer in time": silence,
 		"cannot be reached":       func(*http.Request) (*http.Response, error) { return nil, errors.New("no host for " + address) },
 	} {

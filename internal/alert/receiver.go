@@ -52,7 +52,8 @@ func (r *Receiver) post(ctx context.Context, text string) (pause time.Duration, 
 	}
 	request.Header.Set("Content-Type", "application/json")
 	// Most redirects would turn the POST into a GET, whose success tells nothing, and all would give the address away as the referrer.
-	client := http.Client{Transport: r.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Transport: r.Transport, CheckRedirect: stay}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, whyUnanswered(err)

@@ -33,6 +33,8 @@ type column struct {
 	counted, stamped bool
 	// primary is set if it is part of the primary key, or of the unique key that stands in for one.
 	primary bool
+	// indexed is set if an index starts with it, or it is part of the primary key.
+	indexed bool
 	// defaultText is its default as the server describes it, and computedDefault MySQL's mark of an expression.
 	defaultText     string
 	computedDefault bool
@@ -99,6 +101,7 @@ func newColumn(facts []string, definition string) *column {
 	c.computedDefault = strings.Contains(extra, "DEFAULT_GENERATED")
 	c.stamped = strings.Contains(extra, "ON UPDATE")
 	c.primary = facts[11] == "PRI"
+	c.indexed = facts[11] != ""
 	c.opaque = !known || c.dataType == "float"
 	c.setRights(facts[12])
 

@@ -190,10 +190,17 @@ func (s *session) adviseInstall(err error) error {
 	case reply.Number != erNoDatabase && reply.Number != erDatabaseDenied && reply.Number != erTableDenied:
 		return err
 	case s.home.prefix == "":
-		return fmt.Errorf("%w; grant the account CREATE on the database, or name another for sheetsync's own tables in mysql.records", reply)
+		return fmt.Errorf(
+			"%w; grant the account CREATE on the database, or name another for sheetsync's own tables in mysql.records",
+			reply,
+		)
 	}
-	return fmt.Errorf("%w; mysql.records needs CREATE DATABASE IF NOT EXISTS %s; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON %[2]s.* TO %s",
-		reply, quoteName(s.home.database), s.quotedAccount())
+	return fmt.Errorf(
+		"%w; mysql.records needs CREATE DATABASE IF NOT EXISTS %s; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON %[2]s.* TO %s",
+		reply,
+		quoteName(s.home.database),
+		s.quotedAccount(),
+	)
 }
 
 // whileInstalling keeps other sessions from adding or dropping our tables.

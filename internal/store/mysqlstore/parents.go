@@ -72,7 +72,7 @@ func (s *openTable) Parents(ctx context.Context, lookup store.Lookup) (_ store.P
 		}
 		if strings.EqualFold(c.Name, lookup.Name.Text) {
 			p.name = c
-			p.nameIsIndexed = facts[len(facts)-1] != ""
+			p.nameIsIndexed = c.indexed
 		}
 	}
 	return p, p.check(ctx, lookup, id)

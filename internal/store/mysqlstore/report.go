@@ -148,6 +148,7 @@ func (t reportedTable) Describe(ctx context.Context) (store.Schema, error) {
 	schema.Created = false
 	for i := range schema.Columns {
 		schema.Columns[i].Ours = false
+		schema.Columns[i].Why = "" // a report needs no right to write
 	}
 	return schema, err
 }

@@ -33,7 +33,10 @@ type rights struct {
 }
 
 func (s *openTable) readRights(ctx context.Context) (rights, error) {
-	rows, err := s.texts(ctx, "SELECT column_name, privileges FROM information_schema.columns"+aboutTable(s.name)+" ORDER BY ordinal_position")
+	rows, err := s.texts(
+		ctx,
+		"SELECT column_name, privileges FROM information_schema.columns"+aboutTable(s.name)+" ORDER BY ordinal_position",
+	)
 	if err != nil {
 		return rights{}, err
 	}

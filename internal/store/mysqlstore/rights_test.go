@@ -34,7 +34,13 @@ func TestGrantsOnSingleColumns(t *testing.T) {
 		f.equal(s.rights(), list("id", "b update insert", "c insert"))
 		f.equal(s.schema.NoDeletes, denied+"delete rows")
 		f.equal(
-			s.commit(update("1|1|1", "1|5|1"), update("2|2|2", "2|2|5"), remove("3", "3", "3"), insert("", "4", "4"), insert("9", "9", "9")),
+			s.commit(
+				update("1|1|1", "1|5|1"),
+				update("2|2|2", "2|2|5"),
+				remove("3", "3", "3"),
+				insert("", "4", "4"),
+				insert("9", "9", "9"),
+			),
 			list("1|5|1", denied+"make this change", denied+"delete rows", "4|4|4", "id: "+denied+"give it to a new row; clear the cell"),
 		)
 		f.holds(guardedRows, "1|5|1|hush", "2|2|2|hush", "3|3|3|hush", "4|4|4|hush")
