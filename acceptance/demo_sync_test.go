@@ -66,7 +66,8 @@ func TestEditsFlowBothWaysInTheDemo(t *testing.T) {
 	r.await("the edit", func() bool { return r.query("SELECT item FROM orders WHERE id = 6")[0] == "Hay fork" })
 
 	t.Log("A name stores its id, and a shipped order leaves the tab.")
-	sheet.wantText(gridCell("D2"), "Harbour Hotel")
+	sheet.wantText("td.dropdown[data-cell=D2]", "Harbour Hotel")
+	sheet.wantText("td.dropdown[data-cell=G2]", "packed")
 	sheet.click(gridCell("D2"), 1)
 	sheet.press("hill farm" + kb.Enter)
 	sheet.wantText(gridCell("D2"), "Hill Farm")

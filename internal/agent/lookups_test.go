@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -92,6 +93,7 @@ func TestNamesakesStayApart(t *testing.T) {
 		w.set("C2", 11)
 		w.settle()
 		w.customers("1, 2, 3", "Ann (#1), ann (#2), Cid Moe")
+		w.contains(w.rules("customer_id"), "Ann (#1)|ann (#2)|Cid Moe")
 		w.same("the other cell", w.query("SELECT qty FROM orders WHERE id = 1"), []string{"11"})
 		w.set("B4", "Ann")
 		w.holdsOne(`"Ann" could be several rows of customers`, `"Ann (#1)" or "ann (#2)"`)
@@ -171,6 +173,28 @@ func TestSwappedNamesRepointNothing(t *testing.T) {
 	})
 }
 
+func TestOldVersionOfTheTabWithOldNamesHalts(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.namedOrders("INSERT INTO orders (customer_id) VALUES (1), (1), (1), (1)")
+		old := w.sheet.Values(tab)
+		w.exec(swapNames)
+		w.settle()
+		w.sheet.Set(tab, "A1", old)
+		w.contains(w.once().Halt.Reason, "an old version of the tab")
+		w.same("edits", w.edits(), []string{})
+
+		// Ctrl+Z after a paste is no such thing, although the sync has tidied the names in between.
+		w.sheet.Set(tab, "B2", []row{{"Bob"}, {"Ann"}, {"Cid Moe"}, {"Bob"}, {"Bob"}, {"Bob"}, {"Bob"}})
+		w.settle()
+		before := w.sheet.Values(tab)
+		w.sheet.Set(tab, "B2", slices.Repeat([]row{{"cid  moe"}}, 7))
+		w.settle()
+		w.sheet.Set(tab, "A1", before)
+		w.settle()
+		w.customers("1, 2, 3, 1, 1, 1, 1", "Bob, Ann, Cid Moe, Bob, Bob, Bob, Bob")
+	})
+}
+
 func TestLookupIsTurnedOnChangedAndOff(t *testing.T) {
 	oneServerStory(t, func(w *world) {
 		// Names that look like each other's ids would show any cell that is misread.
@@ -187,6 +211,7 @@ func TestLookupIsTurnedOnChangedAndOff(t *testing.T) {
 			w.settle()
 			w.customers("1, 2, 2", step.shown)
 		}
+		w.same("dropdowns that are left", strings.Trim(w.rules("customer_id"), "- "), "")
 		w.same("edits", len(w.edits()), 1)
 		w.same("conflicts", w.conflicts(), []merge.Conflict{})
 	})
@@ -223,6 +248,9 @@ func TestRunningAgentFollowsNames(t *testing.T) {
 		w.exec(swapNames)
 		time.Sleep(agent.DefaultPoll + time.Second)
 		w.customers("1, 2, 3", "Bob, Ann, Cid Moe")
+		w.exec("INSERT INTO customers (id, name) VALUES (4, 'Abe')")
+		time.Sleep(30 * time.Second)
+		w.contains(w.rules("customer_id"), "Abe|Ann|Bob|Cid Moe")
 	})
 }
 

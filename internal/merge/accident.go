@@ -216,7 +216,8 @@ func (p *planner) findRewind(d differences) []Finding {
 	}
 	rolledBack := purged
 	for _, i := range d.edited {
-		if p.Base.Known(p.keys[i]).rollsBack(p.Sheet[i].Values, p.names) {
+		now := Known{Values: p.Sheet[i].Values, Labels: p.Sheet[i].Labels}
+		if p.Base.Known(p.keys[i]).rollsBack(now.Version(), p.names) {
 			rolledBack++
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
 // A label is a text that a cell shows in place of its value, as a customer's name stands for an id. Rows are merged by their values, so a
@@ -88,6 +90,18 @@ func (k Known) AsShown() Row {
 		}
 	}
 	return shown
+}
+
+// Version returns the row as a version of the tab has it, which after a rename is another although the values are the same.
+// It passes over letter case and spaces in a label, since those are put right after each edit.
+func (k Known) Version() Row {
+	version := k.AsShown()
+	for column, label := range k.Labels.All {
+		if column < len(version) {
+			version[column] = sheetcell.Fold(strings.Join(strings.Fields(label), " "))
+		}
+	}
+	return version
 }
 
 // Show returns a value's label, or the value itself in a column without labels.

@@ -36,8 +36,8 @@ func (u *Update) SetBase(key string, known merge.Known) {
 // AdvanceBase is SetBase for a row that one side has changed, whose values so far are remembered.
 func (u *Update) AdvanceBase(key string, known merge.Known, changedBy merge.Side) {
 	old := u.memory.Base.Known(key)
-	if old.Values != nil && known.Values != nil && !slices.Equal(old.Values, known.Values) {
-		known.Former = old.Former.With(old.Values, u.memory.State.Names(), changedBy)
+	if old.Values != nil && known.Values != nil && !slices.Equal(old.Version(), known.Version()) {
+		known.Former = old.Former.With(old.Version(), u.memory.State.Names(), changedBy)
 	}
 	u.SetBase(key, known)
 }
