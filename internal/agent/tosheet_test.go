@@ -97,12 +97,11 @@ func TestAReportPutsBackWhatPeopleDo(t *testing.T) {
 func TestAReportFollowsItsQuery(t *testing.T) {
 	serverStory(t, func(w *world) {
 		w.notedReport()
-		w.set("F1", "twice", "so far", nil, "Sum")
-		w.set("I2", "all", sandbox.Formula("=SUM(C2:C5)"))
+		w.set("F1", "taxed", "so far", "rate")
+		w.set("H2", 0.2, "all", sandbox.Formula("=SUM(C2:C5)"))
 		for number := 2; number <= 5; number++ {
-			w.set(fmt.Sprint("F", number), sandbox.Formula(fmt.Sprintf("=C%d*2", number)), sandbox.Formula(fmt.Sprintf("=SUM(C$2:C%d)", number)))
+			w.set(fmt.Sprint("F", number), sandbox.Formula(fmt.Sprintf("=C%d*$H$2", number)), sandbox.Formula(fmt.Sprintf("=SUM(C$2:C%d)", number)))
 		}
-		w.set("I1", nil)
 		w.sheet.Filter(tab, 1, "bun")
 		w.exec("UPDATE orders SET qty = 50 - qty")
 		var plan bytes.Buffer
@@ -111,7 +110,8 @@ func TestAReportFollowsItsQuery(t *testing.T) {
 		w.settle()
 		w.shows("1 rye 40 n1", "2 bun 30 n2", "3 tea 20 n3", "4 jam 10 n4")
 		for address, want := range map[string]any{
-			"F2": sandbox.Formula("=C2*2"), "G3": sandbox.Formula("=SUM(C$2:C3)"), "I2": "all", "J2": sandbox.Formula("=SUM(C2:C5)"),
+			"F2": sandbox.Formula("=C2*$H$2"), "H2": 0.2,
+			"G3": sandbox.Formula("=SUM(C$2:C3)"), "I2": "all", "J2": sandbox.Formula("=SUM(C2:C5)"),
 		} {
 			w.same(address, w.sheet.Cell(tab, address).Value, want)
 		}
@@ -146,6 +146,17 @@ func TestWhatKeepsAReportFromBeingSorted(t *testing.T) {
 		w.settle()
 		w.contains(w.log.String(), "the formula in E2 must stay in its row")
 		w.set("E2", "n1")
+
+		const cells = `{"sheetId":TAB,"startRowIndex":2,"endRowIndex":4,"startColumnIndex":6,"endColumnIndex":7}`
+		w.do(`{"mergeCells":{"range":` + cells + `,"mergeType":"MERGE_ALL"}}`)
+		w.settle()
+		w.contains(w.log.String(), "G3 is merged over several rows")
+		w.do(`{"unmergeCells":{"range":` + cells + `}}`)
+
+		w.do(`{"addProtectedRange":{"protectedRange":{"protectedRangeId":5,"range":` + cells + `,"editors":{"users":["owner@example.com"]}}}}`)
+		w.must(w.once().Err)
+		w.contains(w.log.String()[strings.LastIndex(w.log.String(), "not in the query's order"):], "protected")
+		w.do(`{"deleteProtectedRange":{"protectedRangeId":5}}`)
 
 		w.set("A6", "Total", nil, sandbox.Formula("=SUM(C2:C5)"))
 		w.settle()
@@ -253,6 +264,15 @@ func TestARunningReportWritesOnlyWhatChanged(t *testing.T) {
 		w.finish(stepper)
 		w.same("the tab", w.lines("id"), w.query("SELECT id FROM orders ORDER BY qty DESC"))
 		w.same("the values sent, of which two are for the sort", sent, 3)
+
+		// The order changes again before the last sort is checked.
+		for id := 1; id <= 2; id++ {
+			w.exec("UPDATE orders SET qty = 5000 + id WHERE id = ?", id)
+			time.Sleep(time.Second)
+			stepper.Step(w.Context())
+		}
+		w.same("the tab", w.lines("id")[:4], []string{"2", "1", "0", "999"})
+		w.same("the values sent", sent, 9)
 	})
 }
 

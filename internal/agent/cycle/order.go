@@ -20,6 +20,8 @@ type lastSort struct {
 	table.Reordering
 
 	at time.Time
+	// unchecked is set until the next reading.
+	unchecked bool
 }
 
 // keepOrder puts the rows in the store's order, if the store has one. It comes after the pushes of a whole cycle, and reports
@@ -34,6 +36,10 @@ func (s *session) keepOrder(ctx context.Context, r *round) (sorted bool, err err
 	}
 	order := reordering(keys, r.in)
 	last := s.unsaved.lastSort
+	s.unsaved.lastSort.unchecked = false
+	if last.unchecked && slices.Equal(r.in.Previous, r.plan.RowOrder) {
+		last = lastSort{}
+	}
 	if order.Places == nil {
 		s.unsaved.lastSort = lastSort{}
 		s.log.End("order")
@@ -50,16 +56,16 @@ func (s *session) keepOrder(ctx context.Context, r *round) (sorted bool, err err
 	err = s.writer.Reorder(ctx, r.tab, s.layout, order, keys[order.Top+len(order.Places)-1])
 	if fault.IsRefusal(err) {
 		order.Exact = true
-		s.unsaved.lastSort = lastSort{order, time.Now()}
+		s.unsaved.lastSort = lastSort{Reordering: order, at: time.Now()}
 		s.log.Once(slog.LevelWarn, "order", "The rows are up to date, but not in the query's order: "+err.Error())
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	s.unsaved.lastSort = lastSort{order, time.Now()}
+	s.unsaved.lastSort = lastSort{Reordering: order, at: time.Now(), unchecked: true}
 	s.log.Info("Put the tab's rows in the query's order")
-	s.memory.RowOrder = reordered(keys, order)
+	s.memory.RowOrder = reordered(keys, order, s.memory.Base)
 	return true, nil
 }
 
@@ -97,13 +103,13 @@ func reordering(keys []string, in merge.Input) table.Reordering {
 	return table.Reordering{Top: top, Places: places[top:bottom]}
 }
 
-// reordered returns the keys, without the blanks, as a reordering leaves them.
-func reordered(keys []string, order table.Reordering) []string {
+// reordered returns the keys that the base has, as a reordering leaves them.
+func reordered(keys []string, order table.Reordering, base merge.Base) []string {
 	after := slices.Clone(keys)
 	for i, place := range order.Places {
 		after[place] = keys[order.Top+i]
 	}
-	return slices.DeleteFunc(after, func(key string) bool { return key == "" })
+	return slices.DeleteFunc(after, func(key string) bool { return base.Values(key) == nil })
 }
 
 // showOrder tells of the sort that would follow a plan.

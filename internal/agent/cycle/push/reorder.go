@@ -2,14 +2,10 @@ package push
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"strconv"
 
 	"github.com/sheetsync/sheetsync/internal/agent/binding"
 	"github.com/sheetsync/sheetsync/internal/agent/grid"
 	"github.com/sheetsync/sheetsync/internal/fault"
-	"github.com/sheetsync/sheetsync/internal/formula"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/gsheets/table"
 	"github.com/sheetsync/sheetsync/internal/merge"
@@ -72,49 +68,3 @@ func (w *Writer) confirmKey(ctx context.Context, t *table.Table, layout *binding
 	return err
 }
 
-// anchoredColumns returns those with a formula that would mean something else in another row, such as a sum or a running total.
-// The columns without a header beside them stay too, since they hold the labels of such a block.
-func anchoredColumns(tab *grid.Tab, layout *binding.Layout) (anchored []int, err error) {
-	header := tab.HeaderTexts()
-	// firstRows has the row of each column's first such formula.
-	firstRows := map[int]int{}
-	for _, at := range tab.Spilled {
-		firstRows[at] = tab.HeaderRow + 1
-	}
-	for row, formulas := range tab.Formulas {
-		for at, text := range formulas {
-			first, met := firstRows[at]
-			if row <= tab.HeaderRow || (met && first <= row) || tab.IsTotal(row) || slices.Contains(layout.Positions(), at) {
-				continue
-			}
-			if f := formula.Parse(text, row, tab.Title); !f.OfItsRecord() || f.CopiedTo(row+1) != f.MovedTo(row+1, nil) {
-				firstRows[at] = row
-			}
-		}
-	}
-	for _, at := range slices.Sorted(maps.Keys(firstRows)) {
-		if grid.HeaderAt(header, at) != "" && hasEntries(tab, at) {
-			return nil, fault.Refusef("the formula in %s must stay in its row, and the other cells of its column must move; "+
-				"give it a column of its own, or put a $ before each row that it names outside its own", cellName(firstRows[at], at))
-		}
-		anchored = append(anchored, at)
-		for _, step := range []int{-1, 1} {
-			for beside := at + step; beside >= 0 && grid.HeaderAt(header, beside) == "" && hasEntries(tab, beside); beside += step {
-				anchored = append(anchored, beside)
-			}
-		}
-	}
-	return anchored, nil
-}
-
-// hasEntries reports whether anything is typed in a column between the header and the totals.
-func hasEntries(tab *grid.Tab, at int) bool {
-	for row := tab.HeaderRow + 1; row < tab.End; row++ {
-		if grid.IsEntry(tab.Cell(row, at)) && !tab.IsTotal(row) {
-			return true
-		}
-	}
-	return false
-}
-
-func cellName(row, at int) string { return sheetcell.ColumnLetters(at) + strconv.Itoa(row+1) }
