@@ -136,6 +136,7 @@ linters:
             - {pkg: github.com/sheetsync/sheetsync/connector, desc: what both need lives below them}
             - {pkg: github.com/sheetsync/sheetsync/internal/store/mysqlstore, desc: the agent knows only the contract in package store}
             - {pkg: github.com/sheetsync/sheetsync/internal/store/solidstore, desc: the agent knows only the contract in package store}
+            - {pkg: github.com/sheetsync/sheetsync/internal/store/reportstore, desc: the agent knows only the contract in package store}
             - {pkg: github.com/sheetsync/sheetsync/internal/store/memstore, desc: the agent knows only the contract in package store}
             - {pkg: github.com/sheetsync/sheetsync/protocol, desc: only the connector speaks to Airbyte}
             - {pkg: github.com/sheetsync/sheetsync/internal/rdf, desc: the agent knows only the contract in package store}

@@ -149,7 +149,7 @@ func TestWhatKeepsAReportFromBeingSorted(t *testing.T) {
 
 		const cells = `{"sheetId":TAB,"startRowIndex":2,"endRowIndex":4,"startColumnIndex":6,"endColumnIndex":7}`
 		w.do(`{"mergeCells":{"range":` + cells + `,"mergeType":"MERGE_ALL"}}`)
-		w.settle()
+		w.must(w.once().Err)
 		w.contains(w.log.String(), "G3 is merged over several rows")
 		w.do(`{"unmergeCells":{"range":` + cells + `}}`)
 

@@ -19,7 +19,7 @@ func (b *binder) headersToAdd(headers []string, free []int) (adding []int) {
 		var why string
 		switch {
 		case b.Subject.Traits.Queried:
-			why = "since the query has no such variable"
+			why = "since the query has no such column"
 		case slices.Contains(hidden, at):
 			why = "since the table's column of that name is not shown; to sync the two, name it in the config under columns"
 		case b.Config.Columns != nil:
