@@ -100,7 +100,11 @@ func TestAReportFollowsItsQuery(t *testing.T) {
 		w.set("F1", "taxed", "so far", "rate")
 		w.set("H2", 0.2, "all", sandbox.Formula("=SUM(C2:C5)"))
 		for number := 2; number <= 5; number++ {
-			w.set(fmt.Sprint("F", number), sandbox.Formula(fmt.Sprintf("=C%d*$H$2", number)), sandbox.Formula(fmt.Sprintf("=SUM(C$2:C%d)", number)))
+			w.set(
+				fmt.Sprint("F", number),
+				sandbox.Formula(fmt.Sprintf("=C%d*$H$2", number)),
+				sandbox.Formula(fmt.Sprintf("=SUM(C$2:C%d)", number)),
+			)
 		}
 		w.sheet.Filter(tab, 1, "bun")
 		w.exec("UPDATE orders SET qty = 50 - qty")
@@ -153,7 +157,9 @@ func TestWhatKeepsAReportFromBeingSorted(t *testing.T) {
 		w.contains(w.log.String(), "G3 is merged over several rows")
 		w.do(`{"unmergeCells":{"range":` + cells + `}}`)
 
-		w.do(`{"addProtectedRange":{"protectedRange":{"protectedRangeId":5,"range":` + cells + `,"editors":{"users":["owner@example.com"]}}}}`)
+		w.do(
+			`{"addProtectedRange":{"protectedRange":{"protectedRangeId":5,"range":` + cells + `,"editors":{"users":["owner@example.com"]}}}}`,
+		)
 		w.must(w.once().Err)
 		w.contains(w.log.String()[strings.LastIndex(w.log.String(), "not in the query's order"):], "protected")
 		w.do(`{"deleteProtectedRange":{"protectedRangeId":5}}`)
@@ -204,7 +210,9 @@ func TestAReportCanLoseItsStateFile(t *testing.T) {
 
 func TestAReportOfATableBesideItsTwoWaySync(t *testing.T) {
 	serverStory(t, func(w *world) {
-		w.exec("CREATE TABLE orders (id INT PRIMARY KEY, at TIMESTAMP NULL); INSERT INTO orders VALUES (1, FROM_UNIXTIME(0.5 * 86400)), (2, NULL)")
+		w.exec(
+			"CREATE TABLE orders (id INT PRIMARY KEY, at TIMESTAMP NULL); INSERT INTO orders VALUES (1, FROM_UNIXTIME(0.5 * 86400)), (2, NULL)",
+		)
 		edited := *w.sync
 		edited.Tab = "Edited"
 		state := w.report("")
@@ -295,7 +303,9 @@ func TestAReportWithALookup(t *testing.T) {
 func TestAReportKeepsNotesWithTheirRowsInARace(t *testing.T) {
 	serverStory(t, func(w *world) {
 		w.notedReport()
-		w.exec("RENAME TABLE orders TO stock; ALTER TABLE stock ADD shown BOOL DEFAULT TRUE; CREATE VIEW orders AS SELECT * FROM stock WHERE shown")
+		w.exec(
+			"RENAME TABLE orders TO stock; ALTER TABLE stock ADD shown BOOL DEFAULT TRUE; CREATE VIEW orders AS SELECT * FROM stock WHERE shown",
+		)
 		const seed = 1
 		random := rand.New(rand.NewPCG(seed, 0))
 		w.server.Intercept(func(sandbox.Call) sandbox.Fault {

@@ -53,7 +53,10 @@ func (a *Agent) Undo(ctx context.Context, table string, span history.Span, confi
 	}
 	t := tables[0]
 	if t.entry.Report {
-		return nil, fmt.Errorf("tab %q has direction: to_sheet, under which nothing is written to its store, not even by an undo", t.entry.Tab)
+		return nil, fmt.Errorf(
+			"tab %q has direction: to_sheet, under which nothing is written to its store, not even by an undo",
+			t.entry.Tab,
+		)
 	}
 	key, err := t.savedKey(ctx)
 	if err != nil {

@@ -50,7 +50,8 @@ func (in *Input) InScope(visit func(string, Known) bool) {
 	}
 }
 
-func (p *planner) matchKeys() {
+// findKeys gives each row of the sheet its real key.
+func (p *planner) findKeys() {
 	aliases := map[string]string{}
 	for key, known := range p.InScope {
 		if known.Alias != "" {
@@ -74,6 +75,10 @@ func (p *planner) matchKeys() {
 	if p.Report {
 		p.disownRepeats()
 	}
+}
+
+func (p *planner) matchKeys() {
+	p.findKeys()
 	missing := map[string]bool{}
 	for key, known := range p.InScope {
 		if p.rowsWithKey.At(key) == 0 && (known.Values != nil || p.Store.At(key) == nil) {

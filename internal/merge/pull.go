@@ -71,7 +71,7 @@ func (p *planner) pull(pull Pull) (reason string) {
 		}
 	}
 	// What a report finds at its first sync is mostly its own older values.
-	if len(pull.Conflicts) > 0 && !(p.Report && p.StoreWinsFirstSync) {
+	if len(pull.Conflicts) > 0 && (!p.Report || !p.StoreWinsFirstSync) {
 		pull.Base.Note = p.note(pull.Conflicts)
 		pull.Base.Shown = false
 	}

@@ -47,7 +47,9 @@ func checkReport(entry value, s *syncEntry) error {
 		return entry.Failf("has no tab, which direction: to_sheet needs; add tab: NAME")
 	}
 	if soft := s.Selection.SoftDelete; soft.Text != "" {
-		return soft.Refusef(noUse + "no row is deleted; to leave out marked rows, add a condition under mysql, as where: deleted_at IS NULL")
+		return soft.Refusef(
+			noUse + "no row is deleted; to leave out marked rows, add a condition under mysql, as where: deleted_at IS NULL",
+		)
 	}
 	return nil
 }
@@ -73,7 +75,9 @@ func (c *Config) finishReport(entry value, s *syncEntry) (err error) {
 	selecting, selects := s.Selection.First()
 	switch records := member(s.mysql, "records"); {
 	case records.Node != nil:
-		return records.Failf("has no use with direction: to_sheet, which keeps its records in a file; remove it, and name the file with state")
+		return records.Failf(
+			"has no use with direction: to_sheet, which keeps its records in a file; remove it, and name the file with state",
+		)
 	case s.query.Text == "" && table.Node == nil:
 		return s.mysql.Failf("has nothing to show; add table: NAME for a table or a view, or else a query")
 	case s.query.Text == "":
@@ -83,7 +87,9 @@ func (c *Config) finishReport(entry value, s *syncEntry) (err error) {
 	case selects:
 		return selecting.Refusef("is for a table; remove it, and let the query do that")
 	case key.Node == nil:
-		return s.query.Refusef("needs a key, to keep people's cells with their rows; add key to the sync, with the columns that tell the rows apart")
+		return s.query.Refusef(
+			"needs a key, to keep people's cells with their rows; add key to the sync, with the columns that tell the rows apart",
+		)
 	default:
 		report.Query = s.query
 		if report.Query.Text, err = mysqlstore.CheckQuery(s.query.Text); err != nil {

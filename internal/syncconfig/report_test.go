@@ -47,7 +47,11 @@ func TestBadSettingsOfAReport(t *testing.T) {
 		{report + under("table: t, records: other"), "records has no use"},
 		{report + "    allow: [update]\n    solid: {resources: 'https://pod.test/a', query: 'SELECT * {?s ?p ?o}'}\n", "allow has no use"},
 		{
-			report + under("table: t, state: f") + "  - spreadsheet: abc\n    tab: U\n    direction: to_sheet\n" + under("table: t, state: f"),
+			report + under(
+				"table: t, state: f",
+			) + "  - spreadsheet: abc\n    tab: U\n    direction: to_sheet\n" + under(
+				"table: t, state: f",
+			),
 			"have the same state file",
 		},
 	})

@@ -39,7 +39,9 @@ func (e *Editor) Reorder(ctx context.Context, t *Table, r Reordering) (Step, err
 			return Step{}, err
 		}
 		number = func(column int) []gsheets.Request {
-			return []gsheets.Request{gsheets.PasteValues.Copy(gsheets.Range{Tab: staging, Bottom: len(r.Places), Right: 1}, t.ID, r.Top, column)}
+			return []gsheets.Request{
+				gsheets.PasteValues.Copy(gsheets.Range{Tab: staging, Bottom: len(r.Places), Right: 1}, t.ID, r.Top, column),
+			}
 		}
 	}
 	for _, strip := range strips {
@@ -61,7 +63,10 @@ func (r Reordering) sharing() []run {
 	if r.Exact {
 		return nil
 	}
-	return slices.DeleteFunc(runs(sheetcell.Sequence(len(r.Places)), r.Places), func(together run) bool { return together.count < shortestRun })
+	return slices.DeleteFunc(
+		runs(sheetcell.Sequence(len(r.Places)), r.Places),
+		func(together run) bool { return together.count < shortestRun },
+	)
 }
 
 // cost is the size of numbering, in cells.

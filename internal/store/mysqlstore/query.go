@@ -70,7 +70,11 @@ func (s *session) checkUncut(ctx context.Context, query store.Setting) error {
 }
 
 // inSession gives a run a connection of its own, so that no variable or lock of a query outlasts it. setting is what errors are about.
-func (r *source) inSession(ctx context.Context, setting store.Setting, run func(context.Context, *session) (*result, error)) (*result, error) {
+func (r *source) inSession(
+	ctx context.Context,
+	setting store.Setting,
+	run func(context.Context, *session) (*result, error),
+) (*result, error) {
 	s, err := r.connect(ctx)
 	if err != nil {
 		return nil, err

@@ -88,7 +88,9 @@ func (r *source) Open(ctx context.Context) (store.Reader, error) {
 		return nil, err
 	}
 	if lookups := r.Selection.Lookups; len(lookups) > 0 {
-		return nil, lookups[0].Name.Refusef("needs an InnoDB table whose key has a unique index; remove lookups, and join the names in a query")
+		return nil, lookups[0].Name.Refusef(
+			"needs an InnoDB table whose key has a unique index; remove lookups, and join the names in a query",
+		)
 	}
 	return &rerunner{pace: &r.pace, run: r.runTable}, nil
 }
@@ -208,7 +210,9 @@ func (r *source) newTableResult(facts [][]string) (*result, error) {
 	case r.Key != nil:
 		return r.newResult(columns)
 	case primary == nil:
-		return nil, r.Table.Refusef("names a view, or a table without a key; add key to the sync, with the columns that tell its rows apart")
+		return nil, r.Table.Refusef(
+			"names a view, or a table without a key; add key to the sync, with the columns that tell its rows apart",
+		)
 	}
 	return newResult(columns, primary, r.Table), nil
 }

@@ -125,7 +125,9 @@ func TestTheServerLetsNoQueryWrite(t *testing.T) {
 	each(t, func(f *fixture) {
 		f.exec(`CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1); CREATE TABLE plain (id INT) ENGINE=MyISAM`)
 		for _, table := range list("t", "plain") {
-			f.exec("CREATE FUNCTION fill_" + table + "() RETURNS INT DETERMINISTIC BEGIN INSERT INTO " + table + " VALUES (9); RETURN 1; END")
+			f.exec(
+				"CREATE FUNCTION fill_" + table + "() RETURNS INT DETERMINISTIC BEGIN INSERT INTO " + table + " VALUES (9); RETURN 1; END",
+			)
 			f.refusesReport(queried("SELECT fill_"+table+"() AS id"), "query would write to the database")
 		}
 		file := filepath.Join(f.TempDir(), "out")
@@ -167,8 +169,13 @@ func TestCheckQuery(t *testing.T) {
 func TestWhatAQueryMayGive(t *testing.T) {
 	each(t, func(f *fixture) {
 		f.exec("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)")
-		f.shows(queried("WITH few AS (SELECT id FROM t WHERE id < 3) SELECT id, id / 4, NULL AS n, 'a' = 'A' FROM few ORDER BY id DESC LIMIT 2 -- top"),
-			"2|0.5||1", "1|0.25||1")
+		f.shows(
+			queried(
+				"WITH few AS (SELECT id FROM t WHERE id < 3) SELECT id, id / 4, NULL AS n, 'a' = 'A' FROM few ORDER BY id DESC LIMIT 2 -- top",
+			),
+			"2|0.5||1",
+			"1|0.25||1",
+		)
 		f.shows(queried("SELECT 1 AS id, LENGTH(GROUP_CONCAT(REPEAT('x', 999) SEPARATOR '')) FROM t"), "1|9990")
 		f.shows(queried("SELECT id FROM t WHERE id < 0"))
 		f.refusesReport(queried("SELECT NULLIF(id, 1) AS id FROM t"), "key must tell the rows apart, but id is NULL in row 2")
@@ -181,7 +188,10 @@ func TestWhatAQueryMayGive(t *testing.T) {
 		for n := range 599 {
 			wide += ", NULL AS c" + itoa(n)
 		}
-		f.refusesReport(queried(wide+" FROM t a, t b, t c, t d, t e"), "query gives more than a report can hold, which is 19966 rows of 600")
+		f.refusesReport(
+			queried(wide+" FROM t a, t b, t c, t d, t e"),
+			"query gives more than a report can hold, which is 19966 rows of 600",
+		)
 	})
 }
 

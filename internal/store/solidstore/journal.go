@@ -106,7 +106,11 @@ func (w *write) whole() (whole rdf.Change) {
 // undone it exactly, and there is no telling which.
 func (w *write) doubts() (doubts []statefile.LoggedConflict) {
 	w.Doubted = true
-	c := merge.Conflict{Key: w.New, Winner: merge.Sheet, Reason: "saved again after an interruption, during which the pod may have undone it"}
+	c := merge.Conflict{
+		Key:    w.New,
+		Winner: merge.Sheet,
+		Reason: "saved again after an interruption, during which the pod may have undone it",
+	}
 	switch {
 	case w.New == "":
 		return nil // the archive has the row

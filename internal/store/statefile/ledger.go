@@ -29,7 +29,7 @@ type Head struct {
 type wholeHead struct {
 	Head
 
-	Others jsontext.Value `json:",embed"`
+	Others jsontext.Value `json:",embed"` //nolint:staticcheck // It knows the option only by its earlier name.
 }
 
 // Halt is a store.Halt as the file keeps it.

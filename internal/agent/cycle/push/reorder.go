@@ -67,4 +67,3 @@ func (w *Writer) confirmKey(ctx context.Context, t *table.Table, layout *binding
 	}
 	return err
 }
-
