@@ -129,6 +129,15 @@ func OrderOf(value []byte) (Cursor, Scale) {
 	return Cursor{}, NoScale
 }
 
+// After reports whether the cursor is a moment later than the limit. A number counts as a date cell if numbersAreDates is set.
+func (c Cursor) After(limit time.Time, numbersAreDates bool) bool {
+	if c.kind == valuetype.Numeric && (!numbersAreDates || c.cell.Kind != sheetcell.Number) {
+		return false
+	}
+	m, _, isMoment := c.moment()
+	return isMoment && m.Time.After(limit)
+}
+
 func compareFlags(a, b bool) int {
 	switch {
 	case a == b:

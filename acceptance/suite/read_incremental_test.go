@@ -24,12 +24,13 @@ func TestIncrementalByCursorSendsOnlyLaterRows(t *testing.T) {
 }
 
 // A state is opaque, so the one from the future comes from a row that was there.
+// Its cursor is a number, since a date in the future is taken for a typing mistake.
 func TestIncrementalFromAFarFutureStateSendsNothing(t *testing.T) {
 	s := begin(t)
-	sheet := s.addTab("log", row{"on"}, row{date("2999-01-01")})
-	log := s.stream("log", "append", "on date").cursor("on")
+	sheet := s.addTab("log", row{"on"}, row{29990101})
+	log := s.stream("log", "append", "on integer").cursor("on")
 	future := s.read(nil, log).states()
-	s.do(sheet.set(1, 0, row{date("2024-01-01")}))
+	s.do(sheet.set(1, 0, row{20240101}))
 	after := s.read(future, log).wantRecords(log, "").states()
 	s.read(after, log).wantRecords(log, "")
 }

@@ -68,7 +68,7 @@ func newCursor(path []string, position []byte) (*cursor, error) {
 	return c, nil
 }
 
-func (c *cursor) prepare(t *table, _ []field) error {
+func (c *cursor) prepare(t *table, fields []field) error {
 	c.column = t.match([]string{c.next.Cursor})[0]
 	if c.column < 0 && !t.predates(c.next.Cursor) {
 		return fault.Errorf(
@@ -88,6 +88,7 @@ func (c *cursor) prepare(t *table, _ []field) error {
 	if !c.begun && c.column >= 0 {
 		t.previews = true
 		t.previewColumn = c.column
+		t.previewsDates = slices.ContainsFunc(fields, func(f field) bool { return f.name == c.next.Cursor && f.declared.HasDates() })
 		c.previewed[t] = c.column
 	}
 	return nil

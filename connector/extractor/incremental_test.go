@@ -37,8 +37,28 @@ func (f *follower) wantNext(records ...string) outcome {
 	return o
 }
 
+// awaitFebruary2026 moves the test's clock, which starts in 2000, past the dates in the cells.
+func awaitFebruary2026() {
+	time.Sleep(time.Until(time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC)))
+}
+
+func TestACursorInTheFutureHidesNoLaterRow(t *testing.T) {
+	for _, cells := range [][3]any{{day(46023), day(62824), day(46024)}, {"2026-01-01", "2072-01-01", "2026-01-02"}} {
+		inWorld(t, func(w *world) {
+			awaitFebruary2026()
+			w.set("A1", row{"day"}, row{cells[0]}, row{cells[1]})
+			f := w.follow(object{"cursor_field": []string{"day"}})
+			f.wantNext(`{"day":"2026-01-01"}`, `{"day":"2072-01-01"}`)
+			w.set("A4", row{cells[2]})
+			f.wantNext(`{"day":"2026-01-02"}`)
+			f.wantNext()
+		})
+	}
+}
+
 func TestACursorSendsEachNewRowOnce(t *testing.T) {
 	inWorld(t, func(w *world) {
+		awaitFebruary2026()
 		w.set("A1", row{"x", "day"}, row{"a", day(46023)}, row{"b", day(46024)})
 		f := w.follow(object{"cursor_field": []string{"day"}})
 		f.wantNext(`{"x":"a","day":"2026-01-01"}`, `{"x":"b","day":"2026-01-02"}`)

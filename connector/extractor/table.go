@@ -101,6 +101,8 @@ type needs struct {
 	// previews is set if the highest values of previewColumn are needed before any page is fetched.
 	previews      bool
 	previewColumn int
+	// previewsDates is set if the numbers in that column may be dates.
+	previewsDates bool
 	// peaks has those values, one for each normalize.Scale.
 	peaks [3]peak
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/sheetsync/sheetsync/internal/formula"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
@@ -170,10 +171,14 @@ func (x *extractor) findPeaks(ctx context.Context, t *table, column gsheets.Grid
 		row int
 	}
 	var highest []candidate
+	// A date without a zone has surely passed once it has in the last zone, which is 12 hours behind.
+	passed := time.Now().Add(-12 * time.Hour)
 	for i := range column.Rows() {
 		value := column.Row(i).At(0)
 		order, scale := normalize.OrderOf(value)
 		switch {
+		case order.After(passed, t.previewsDates):
+			// As the peak, a mistyped date such as 2072 would hide every new row until then.
 		case scale != normalize.NumberScale:
 			if order.Compare(t.peaks[scale].order) > 0 {
 				t.peaks[scale] = peak{slices.Clone(value), order}
