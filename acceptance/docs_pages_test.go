@@ -60,11 +60,9 @@ var stories = map[string]func(*reader){
 		r.followAll()
 		r.same("the customers", r.columns("customers", "postcode"), []string{"0150", "08001"})
 	},
-	"docs/guides/files.md": func(r *reader) {
-		r.haveKey("key.json")
-		r.followAll()
-		r.same("the postcodes", r.columns("orders", "postcode"), []string{"0150", "8001"})
-	},
+	"docs/guides/files.md":          filesStory,
+	"docs/guides/airbyte-report.md": reportStory,
+	"docs/guides/messy-sheet.md":    messySheetStory,
 	"docs/sync/mysql.md": func(r *reader) {
 		r.haveMySQL()
 		for address := range strings.Lines(r.upTo("user:password@").text) {
@@ -145,7 +143,6 @@ var stories = map[string]func(*reader){
 		r.save("config.json", encode(r.config))
 		r.haveWrittenTabs()
 		incremental := r.upTo("touch state.jsonl")
-		r.save("catalog.json", r.read("../examples/catalog.json"))
 		for _, customers := range []int{2, 0} {
 			r.run(incremental)
 			r.same("the customers that were read", strings.Count(r.read(r.dir, "messages.jsonl"), `"postcode"`), customers)
