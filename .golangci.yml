@@ -33,11 +33,12 @@ linters:
           deny:
             - {pkg: github.com/sheetsync/sheetsync, desc: the sandbox imports nothing of ours}
         bottom:
-          files: ["**/normalize/**", "**/protocol/**", "**/internal/{fault,jsonscan,numeral,sheetcell,userfile,valuetype}/**", "!$test"]
+          files: ["**/normalize/**", "**/protocol/**", "**/internal/{fault,jsonscan,lazy,numeral,sheetcell,userfile,valuetype}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/sheetsync/sheetsync/internal/fault
             - github.com/sheetsync/sheetsync/internal/jsonscan
+            - github.com/sheetsync/sheetsync/internal/lazy
             - github.com/sheetsync/sheetsync/internal/numeral
             - github.com/sheetsync/sheetsync/internal/secret
             - github.com/sheetsync/sheetsync/internal/sheetcell
@@ -175,7 +176,7 @@ linters:
         rdf:
           files: ["**/internal/rdf/**", "!$test"]
           list-mode: lax
-          allow: [github.com/sheetsync/sheetsync/internal/rdf, github.com/sheetsync/sheetsync/internal/jsonscan, github.com/sheetsync/sheetsync/internal/secret, github.com/sheetsync/sheetsync/internal/yamlfile]
+          allow: [github.com/sheetsync/sheetsync/internal/rdf, github.com/sheetsync/sheetsync/internal/jsonscan, github.com/sheetsync/sheetsync/internal/lazy, github.com/sheetsync/sheetsync/internal/secret, github.com/sheetsync/sheetsync/internal/yamlfile]
           deny:
             - {pkg: github.com/sheetsync/sheetsync, desc: RDF knows nothing of sheets or syncs}
             - {pkg: net/http, desc: only solidstore/pod talks to pods}

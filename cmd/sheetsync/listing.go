@@ -71,7 +71,7 @@ func endOfKey(key string) string {
 	return key
 }
 
-func appendEntry(grid table.Writer, entry logEntry) {
+func appendEntry(grid *table.Table, entry logEntry) {
 	at, values, remark := entry.line()
 	row := table.Row{at.Format(time.DateTime)}
 	for _, value := range values {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -49,7 +49,7 @@ var ErrNoSuchRange = errors.New("the spreadsheet has no")
 
 const corner = `\$?([A-Za-z]{0,3})\$?([1-9]\d{0,7})?`
 
-var a1Range = regexp.MustCompile(`^(?s:'((?:[^']|'')+)'|(.+))!` + corner + `(:` + corner + `)?$`)
+var a1Range = lazy.Regexp(`^(?s:'((?:[^']|'')+)'|(.+))!` + corner + `(:` + corner + `)?$`)
 
 // Resolve finds a named range, or one in A1 notation. A single cell stands for
 // all that is below it and to its right.
@@ -61,7 +61,7 @@ func (b *Book) Resolve(notation string) (Range, error) {
 	if !strings.ContainsAny(notation, "!:") {
 		return Range{}, fmt.Errorf("%w range named %q", ErrNoSuchRange, notation)
 	}
-	parts := a1Range.FindStringSubmatch(notation)
+	parts := a1Range().FindStringSubmatch(notation)
 	if parts == nil || parts[3]+parts[4] == "" || parts[5] == ":" {
 		return Range{}, fmt.Errorf("%q is not a range with its tab, such as 'Orders 2027'!C5:F", notation)
 	}

@@ -45,7 +45,7 @@ func mayBeGzipsFault(err error, r failedAttempt) bool {
 		return false
 	}
 	// Google has read a body if it names one of its requests.
-	return r.status == http.StatusUnsupportedMediaType || (r.status == http.StatusBadRequest && !refusedPart.MatchString(r.message))
+	return r.status == http.StatusUnsupportedMediaType || (r.status == http.StatusBadRequest && !refusedPart().MatchString(r.message))
 }
 
 var compressors = sync.Pool{New: func() any {

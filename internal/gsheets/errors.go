@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/fault"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 var (
@@ -36,7 +36,7 @@ func (e *FullError) Error() string {
 }
 
 // In another language, only the numbers that Google has used give the sentence away.
-var cellLimit = regexp.MustCompile(`limit of (\d+) cells|\b([12]0000000)\b`)
+var cellLimit = lazy.Regexp(`limit of (\d+) cells|\b([12]0000000)\b`)
 
 // explain turns a final refusal into advice. Google may translate its
 // sentences, so they only sharpen a message that is right without them.
@@ -88,7 +88,7 @@ func (c *Client) explain(r failedAttempt, write bool) error {
 		return configError("spreadsheet %s holds more text than Google allows, and may take no further edit; "+
 			"use a new spreadsheet, and sync fewer rows or shorter texts to it (%s)", id, r)
 	}
-	if match := cellLimit.FindStringSubmatch(r.message); match != nil {
+	if match := cellLimit().FindStringSubmatch(r.message); match != nil {
 		limit, _ := strconv.Atoi(match[1] + match[2])
 		return configError("%w", &FullError{limit})
 	}
@@ -96,7 +96,7 @@ func (c *Client) explain(r failedAttempt, write bool) error {
 }
 
 // refusedPart is how Google begins the refusal of one part of a call, in any language.
-var refusedPart = regexp.MustCompile(`^Invalid (?:requests\[(\d+)\]\.(\w+)|data\[\d+\])`)
+var refusedPart = lazy.Regexp(`^Invalid (?:requests\[(\d+)\]\.(\w+)|data\[\d+\])`)
 
 // badRequestError is the explanation of a refusal for which some part of the call may be to blame.
 type badRequestError struct {
@@ -123,7 +123,7 @@ func asBadRequest(explained error, r failedAttempt, resent bool) error {
 		return explained
 	}
 	refusal := &badRequestError{error: explained, request: -1, resent: resent}
-	if match := refusedPart.FindStringSubmatch(r.message); match != nil && match[1] != "" {
+	if match := refusedPart().FindStringSubmatch(r.message); match != nil && match[1] != "" {
 		refusal.request, _ = strconv.Atoi(match[1]) // a number that is too large names no request
 	}
 	return refusal
@@ -140,7 +140,7 @@ type RejectedError struct {
 
 func rejection(r failedAttempt) *RejectedError {
 	rejected := &RejectedError{Words: cmp.Or(r.message, r.String())}
-	if match := refusedPart.FindStringSubmatch(r.message); match != nil {
+	if match := refusedPart().FindStringSubmatch(r.message); match != nil {
 		rejected.Request = match[2]
 	}
 	return rejected

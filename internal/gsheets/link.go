@@ -6,13 +6,15 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 var (
-	idInPath  = regexp.MustCompile(`(?:/d/|/v4/spreadsheets/)([\w-]+)`)
-	idInQuery = regexp.MustCompile(`[?&](?:id|key)=([\w-]+)`)
+	idInPath  = lazy.Regexp(`(?:/d/|/v4/spreadsheets/)([\w-]+)`)
+	idInQuery = lazy.Regexp(`[?&](?:id|key)=([\w-]+)`)
 	// An id that was copied with the rest of its link still counts as bare.
-	bareID = regexp.MustCompile(`^([\w-]+)(?:/(?:edit|view)?)?(?:[?#].*)?$`)
+	bareID = lazy.Regexp(`^([\w-]+)(?:/(?:edit|view)?)?(?:[?#].*)?$`)
 )
 
 // SpreadsheetID returns the id in a link of any shape, or a bare id.
@@ -27,7 +29,7 @@ func SpreadsheetID(link string) (string, error) {
 			"this is a 'Publish to web' link, which does not hold the id; open the spreadsheet and copy the link from the address bar",
 		)
 	}
-	for _, pattern := range []*regexp.Regexp{idInPath, bareID, idInQuery} {
+	for _, pattern := range []*regexp.Regexp{idInPath(), bareID(), idInQuery()} {
 		if match := pattern.FindStringSubmatch(link); match != nil {
 			return match[1], nil
 		}

@@ -141,7 +141,7 @@ func (c *Client) prepareResend(ctx context.Context, tried *attempts, err error, 
 		c.gzip.off.Store(true)
 		return nil
 	case failure.final():
-		if tried.withoutGzip && failure.status == http.StatusBadRequest && !refusedPart.MatchString(failure.message) {
+		if tried.withoutGzip && failure.status == http.StatusBadRequest && !refusedPart().MatchString(failure.message) {
 			c.gzip.off.Store(false) // it was not the cause
 		}
 		return asBadRequest(c.explain(failure, tried.call.write), failure, tried.faults > 0)

@@ -1,11 +1,11 @@
 package header
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/formula"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -17,9 +17,9 @@ const (
 )
 
 // sumOfTableColumn is how the footer of one of Google's tables reads, as in =SUM(Orders[Amount]).
-var sumOfTableColumn = regexp.MustCompile(`^=(SUM|SUBTOTAL|AVERAGE|COUNTA?|MIN|MAX)\([^()]*\[`)
+var sumOfTableColumn = lazy.Regexp(`^=(SUM|SUBTOTAL|AVERAGE|COUNTA?|MIN|MAX)\([^()]*\[`)
 
-var bareLabel = regexp.MustCompile(`(?i)^\s*(grand |sub)?totals?:?\s*$`)
+var bareLabel = lazy.Regexp(`(?i)^\s*(grand |sub)?totals?:?\s*$`)
 
 // Line is a row under a header that is not blank.
 type Line struct {
@@ -123,7 +123,7 @@ func (f Frame) covered(lines []Line, i int) (bottom int) {
 	for column, text := range l.Formulas {
 		parsed := formula.Parse(text, l.Number, f.Tab)
 		top, end, sums := parsed.RowsAbove()
-		if !sums && l.Number > f.Top && (isCalledTotal(l, parsed) || sumOfTableColumn.MatchString(text)) {
+		if !sums && l.Number > f.Top && (isCalledTotal(l, parsed) || sumOfTableColumn().MatchString(text)) {
 			// Its range has a name, or is computed.
 			top = f.Top
 			end = l.Number
@@ -247,4 +247,4 @@ func isTotalLabel(text string) bool {
 }
 
 // IsBareTotalLabel reports whether a text is nothing but such a word.
-func IsBareTotalLabel(text string) bool { return bareLabel.MatchString(text) }
+func IsBareTotalLabel(text string) bool { return bareLabel().MatchString(text) }

@@ -2,12 +2,13 @@ package header
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
-var withAddress = regexp.MustCompile(`^(?s)(.+)_([A-Z]{1,3})\d+_*$`)
+var withAddress = lazy.Regexp(`^(?s)(.+)_([A-Z]{1,3})\d+_*$`)
 
 // addressed is a name such as n_B1, by its index in a list and the letters of its column.
 type addressed struct {
@@ -19,7 +20,7 @@ type addressed struct {
 func groupByBase(names []string, keep func(i int) bool) map[string][]addressed {
 	groups := map[string][]addressed{}
 	for i, name := range names {
-		if parts := withAddress.FindStringSubmatch(name); parts != nil && keep(i) {
+		if parts := withAddress().FindStringSubmatch(name); parts != nil && keep(i) {
 			groups[parts[1]] = append(groups[parts[1]], addressed{i, parts[2]})
 		}
 	}

@@ -2,12 +2,12 @@ package header
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/numeral"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
@@ -20,7 +20,7 @@ const (
 )
 
 // Some renders give a date, or any number, as the text that it displays. It counts as a value all the same.
-var displayedValue = regexp.MustCompile(`(?i)^[-+(]?\p{Sc}?\s?\d[\d\s.,:/%)\-\x{a0}]*(\p{Sc}|[ap]m)?$|` +
+var displayedValue = lazy.Regexp(`(?i)^[-+(]?\p{Sc}?\s?\d[\d\s.,:/%)\-\x{a0}]*(\p{Sc}|[ap]m)?$|` +
 	`^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b[\d\s.,:\-]*([ap]m)?$`)
 
 func isFilled(cell sheetcell.Cell) bool { return sheetcell.Row{cell}.Filled() > 0 }
@@ -30,7 +30,7 @@ func isValue(cell sheetcell.Cell) bool {
 	if cell.Kind != sheetcell.Text {
 		return cell.Kind != sheetcell.Empty
 	}
-	return len(cell.Text) < 50 && strings.ContainsFunc(cell.Text, unicode.IsDigit) && displayedValue.MatchString(cell.Text)
+	return len(cell.Text) < 50 && strings.ContainsFunc(cell.Text, unicode.IsDigit) && displayedValue().MatchString(cell.Text)
 }
 
 // StartsAsWord reports whether a text surely displays no number or date. It is quick, and misses some.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -111,7 +112,7 @@ func (s *Server) askConsent(rawQuery string) reply {
 }
 
 // pkceText is the form of both a verifier and a challenge, by RFC 7636.
-var pkceText = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
+var pkceText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`) })
 
 // check returns where to send the person back to, or what is wrong with the request.
 func (c OAuthClient) check(request url.Values) (back *url.URL, problem string) {
@@ -129,7 +130,7 @@ func (c OAuthClient) check(request url.Values) (back *url.URL, problem string) {
 			return nil, "invalid_request: bad " + name
 		}
 	}
-	if (request.Has("code_challenge") || request.Has("code_challenge_method")) && !pkceText.MatchString(request.Get("code_challenge")) {
+	if (request.Has("code_challenge") || request.Has("code_challenge_method")) && !pkceText().MatchString(request.Get("code_challenge")) {
 		return nil, "invalid_request: bad code_challenge"
 	}
 	for prompt := range strings.FieldsSeq(request.Get("prompt")) {
@@ -206,5 +207,5 @@ func (a authorization) provenBy(verifier string) bool {
 		return verifier == challenge
 	}
 	digest := sha256.Sum256([]byte(verifier))
-	return pkceText.MatchString(verifier) && base64.RawURLEncoding.EncodeToString(digest[:]) == challenge
+	return pkceText().MatchString(verifier) && base64.RawURLEncoding.EncodeToString(digest[:]) == challenge
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"sync"
 
 	"github.com/sheetsync/sheetsync/internal/sandbox/book"
 	"github.com/sheetsync/sheetsync/internal/sandbox/wire"
@@ -15,7 +16,7 @@ import (
 type method struct {
 	name   string
 	verb   string
-	path   *regexp.Regexp
+	path   func() *regexp.Regexp
 	write  bool
 	handle func(*request) ([]byte, error)
 }
@@ -27,7 +28,8 @@ const (
 
 // define takes the path below /v4/spreadsheets, whose groups are the spreadsheet's id and one more argument.
 func define(name, verb, path string, write bool, handle func(*request) ([]byte, error)) *method {
-	return &method{"spreadsheets." + name, verb, regexp.MustCompile("^/v4/spreadsheets" + path + "/?$"), write, handle}
+	pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^/v4/spreadsheets" + path + "/?$") })
+	return &method{"spreadsheets." + name, verb, pattern, write, handle}
 }
 
 const (
@@ -109,7 +111,7 @@ func route(verb, escapedPath string) (m *method, spreadsheet, argument string) {
 		if m.verb != verb {
 			continue
 		}
-		if groups := m.path.FindStringSubmatch(escapedPath); groups != nil {
+		if groups := m.path().FindStringSubmatch(escapedPath); groups != nil {
 			groups = append(groups, "", "")
 			argument, _ = url.PathUnescape(groups[2]) // net/url has escaped it, so it unescapes.
 			return m, groups[1], argument

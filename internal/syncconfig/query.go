@@ -3,9 +3,9 @@ package syncconfig
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf/sparql"
 	"github.com/sheetsync/sheetsync/internal/yamlfile"
 )
@@ -54,7 +54,7 @@ func (s selection) parse(owner value, base string) (*sparql.Query, error) {
 }
 
 // opaque matches the parts of a query in which a # is not a comment, and comments.
-var opaque = regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<[^<>\s]*>|\\.|#[^\n]*`)
+var opaque = lazy.Regexp(`(?s)""".*?"""|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<[^<>\s]*>|\\.|#[^\n]*`)
 
 // readQuery refuses a query whose meaning depends on how YAML joins its lines.
 func readQuery(v value) (yamlfile.Passage, error) {
@@ -63,7 +63,7 @@ func readQuery(v value) (yamlfile.Passage, error) {
 	if err != nil {
 		return passage, err
 	}
-	for _, part := range opaque.FindAllString(passage.Text, -1) {
+	for _, part := range opaque().FindAllString(passage.Text, -1) {
 		switch {
 		case passage.Joined && part[0] == '#':
 			return passage, v.Failf("has a # comment, and YAML joins the lines after it to the comment; " + advice)
@@ -145,9 +145,9 @@ func (s selection) readColumns(list value, seen map[string]bool) (columns []colu
 const step = `\^?(?:<[^\x00-\x20<>"{}|^\x60\\]*>|a|([\w-]+):[\w-]+)`
 
 var (
-	steps     = regexp.MustCompile(step)
-	wholePath = regexp.MustCompile(`^` + step + `(?: */ *` + step + `)*$`)
-	bareURL   = regexp.MustCompile(`^(?i:[a-z]+://|urn:)[^<>]*$`)
+	steps     = lazy.Regexp(step)
+	wholePath = lazy.Regexp(`^` + step + `(?: */ *` + step + `)*$`)
+	bareURL   = lazy.Regexp(`^(?i:[a-z]+://|urn:)[^<>]*$`)
 )
 
 func (s selection) predicate(v value) (string, error) {
@@ -155,11 +155,11 @@ func (s selection) predicate(v value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if bareURL.MatchString(path) {
+	if bareURL().MatchString(path) {
 		path = "<" + path + ">"
 	}
-	valid := wholePath.MatchString(path)
-	for _, match := range steps.FindAllStringSubmatch(path, -1) {
+	valid := wholePath().MatchString(path)
+	for _, match := range steps().FindAllStringSubmatch(path, -1) {
 		valid = valid && (match[1] == "" || s.prefixes[match[1]] != "")
 	}
 	if !valid {

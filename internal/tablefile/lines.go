@@ -7,20 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/sheetsync/sheetsync/internal/header"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // sampleBytes are looked at to find the delimiter.
 const sampleBytes = 256 << 10
 
 // Excel honours a first line such as sep=; and some programs write one for it.
-var delimiterLine = regexp.MustCompile(`^"?sep=([^"\r\n])"?\r?\n`)
+var delimiterLine = lazy.Regexp(`^"?sep=([^"\r\n])"?\r?\n`)
 
 // line is a record of a delimited file.
 type line struct {
@@ -199,7 +199,7 @@ func openDelimited(file io.Reader, options Options) (r *lineReader, delimiter ru
 		lines = oldMacLines{buffered}
 		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
 	}
-	switch named := delimiterLine.FindSubmatch(sample); {
+	switch named := delimiterLine().FindSubmatch(sample); {
 	case bytes.HasPrefix(sample, []byte("PK\x03\x04")):
 		return nil, 0, errors.New("it is a workbook or an archive, not text; if it is a workbook, add --format xlsx")
 	case named != nil:
@@ -226,7 +226,7 @@ func openDelimited(file io.Reader, options Options) (r *lineReader, delimiter ru
 	return r, delimiter, err
 }
 
-var quotedText = regexp.MustCompile(`"[^"]*"?`)
+var quotedText = lazy.Regexp(`"[^"]*"?`)
 
 // headerHasSpaces reports whether a name in the header has a space before it, as in "id, name".
 // Such spaces are then layout in every line, and no part of the fields.
@@ -242,6 +242,6 @@ func headerHasSpaces(sample []byte, delimiter rune, options Options) bool {
 	}
 	at, _ := headerAmong(head, options)
 	text := bytes.SplitN(sample, []byte("\n"), head[at].number+1)[head[at].number-1]
-	names := strings.Split(quotedText.ReplaceAllString(string(text), "name"), string(delimiter))
+	names := strings.Split(quotedText().ReplaceAllString(string(text), "name"), string(delimiter))
 	return slices.ContainsFunc(names[1:], func(name string) bool { return strings.HasPrefix(name, " ") && !header.IsBlank(name) })
 }

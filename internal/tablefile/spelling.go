@@ -2,9 +2,9 @@ package tablefile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/secret"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
@@ -61,8 +61,8 @@ func (s *spelling) note(text string, line int, fitsUsual, fitsOther bool) {
 
 // A leading zero or a bare exponent, as in 12E3, makes a code. Four groups of digits without decimals may be an IP address.
 var (
-	withPoint = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}((,\d{3})+|(['’]\d{3})+))(\.\d+([eE][+-]?\d{1,3})?|[eE][+-]\d{1,3})?$`)
-	withComma = regexp.MustCompile(
+	withPoint = lazy.Regexp(`^-?(0|[1-9]\d*|[1-9]\d{0,2}((,\d{3})+|(['’]\d{3})+))(\.\d+([eE][+-]?\d{1,3})?|[eE][+-]\d{1,3})?$`)
+	withComma = lazy.Regexp(
 		`^-?((0|[1-9]\d*|[1-9]\d{0,2}([. \x{a0}\x{202f}]\d{3})+),\d+([eE][+-]?\d{1,3})?|[1-9]\d{0,2}((\.\d{3}){1,2}|([\x{a0}\x{202f}]\d{3})+))$`,
 	)
 )
@@ -101,8 +101,8 @@ func (s *spelling) readNumber(text string, line int, given string) (number strin
 	case !plain && (digits == "" || digits[0] < '0' || digits[0] > '9' || strings.ContainsAny(text, ":/")):
 		return "", false
 	case !plain:
-		fitsPoint = withPoint.MatchString(text)
-		fitsComma = withComma.MatchString(text)
+		fitsPoint = withPoint().MatchString(text)
+		fitsComma = withComma().MatchString(text)
 	}
 	fitsPoint, fitsComma = fitsPoint && given != decimalComma, fitsComma && given != decimalPoint
 	s.note(text, line, fitsPoint, fitsComma)
@@ -136,10 +136,10 @@ func (s *spelling) appendNumber(dst, field []byte) []byte {
 }
 
 var (
-	yearLast = regexp.MustCompile(`^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})(\D.*)?$`)
-	hasYear  = regexp.MustCompile(`\d{4}`)
+	yearLast = lazy.Regexp(`^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})(\D.*)?$`)
+	hasYear  = lazy.Regexp(`\d{4}`)
 	// shortYear is a date whose century is not known.
-	shortYear = regexp.MustCompile(`^\d\d?[-/.] ?\d\d?[-/.] ?\d\d( .*)?$`)
+	shortYear = lazy.Regexp(`^\d\d?[-/.] ?\d\d?[-/.] ?\d\d( .*)?$`)
 )
 
 // longestDate is in bytes.
@@ -159,7 +159,7 @@ func respellDate(text string) string {
 
 // bothOrders returns a date with its year last as it reads with the day first, and with the month first.
 func bothOrders(text string) (asDayFirst, asMonthFirst string, yearIsLast bool) {
-	p := yearLast.FindStringSubmatch(text)
+	p := yearLast().FindStringSubmatch(text)
 	if p == nil {
 		return "", "", false
 	}
@@ -171,8 +171,8 @@ func (s *spelling) readDate(text string, line int, given string) string {
 	if given == datesAsText || len(text) > longestDate {
 		return ""
 	}
-	if !hasYear.MatchString(text) {
-		if given != "" && shortYear.MatchString(text) {
+	if !hasYear().MatchString(text) {
+		if given != "" && shortYear().MatchString(text) {
 			s.noCentury.note(text, line)
 		}
 		return ""

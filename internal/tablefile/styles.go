@@ -1,9 +1,9 @@
 package tablefile
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
 )
 
@@ -16,11 +16,11 @@ type cellStyle struct {
 
 var (
 	// Quoted and escaped text, colours and locales say nothing of a format's kind.
-	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|(?i:general|am/pm)`)
-	showsDay       = regexp.MustCompile(`(?i)[dy]|mmm`)
-	showsClock     = regexp.MustCompile(`(?i)[hs]`)
+	formatLiterals = lazy.Regexp(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|(?i:general|am/pm)`)
+	showsDay       = lazy.Regexp(`(?i)[dy]|mmm`)
+	showsClock     = lazy.Regexp(`(?i)[hs]`)
 	// Conditions and the quoting of marks are not displayed.
-	formatSyntax = regexp.MustCompile(`\[[^\]]*\]|[\\"]`)
+	formatSyntax = lazy.Regexp(`\[[^\]]*\]|[\\"]`)
 )
 
 func (w *worksheet) styleAt(address string) (cellStyle, error) {
@@ -40,9 +40,9 @@ func (w *worksheet) styleAt(address string) (cellStyle, error) {
 	found := plain
 	if style.CustomNumFmt != nil {
 		found.code = isCodeFormat(*style.CustomNumFmt)
-		pattern = formatLiterals.ReplaceAllString(*style.CustomNumFmt, "")
+		pattern = formatLiterals().ReplaceAllString(*style.CustomNumFmt, "")
 	}
-	switch day, clock := showsDay.MatchString(pattern), showsClock.MatchString(pattern); {
+	switch day, clock := showsDay().MatchString(pattern), showsClock().MatchString(pattern); {
 	case day && clock:
 		found.kind = valuetype.Timestamp
 	case day:
@@ -70,6 +70,6 @@ func builtInPattern(id int) string {
 // isCodeFormat reports whether a format is one such as 00000, 00000\-0000 or (###) ###-####.
 // With a digit for each #, its first section reads like the numbers that it displays.
 func isCodeFormat(format string) bool {
-	first, _, _ := strings.Cut(formatSyntax.ReplaceAllString(format, ""), ";")
+	first, _, _ := strings.Cut(formatSyntax().ReplaceAllString(format, ""), ";")
 	return valuetype.ShowsCode(strings.ReplaceAll(first, "#", "1"))
 }

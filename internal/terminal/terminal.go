@@ -25,8 +25,9 @@ func Is(stream any) bool {
 }
 
 // NewGrid returns a table that shows its headers as they are.
-func NewGrid() table.Writer {
-	grid := table.NewWriter()
+// As a table.Writer, it would keep all the library's other formats in the binary.
+func NewGrid() *table.Table {
+	grid := &table.Table{}
 	grid.SetStyle(table.StyleLight)
 	grid.Style().Format.Header = text.FormatDefault
 	return grid

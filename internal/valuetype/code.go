@@ -1,9 +1,9 @@
 package valuetype
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/numeral"
 )
 
@@ -12,11 +12,11 @@ import (
 
 var (
 	// Groups of digits with a hyphen between two of them are no amount in any locale.
-	hyphenated = regexp.MustCompile(`^\(?\d[\d .)]*(-\d[\d .]*)+$`)
+	hyphenated = lazy.Regexp(`^\(?\d[\d .)]*(-\d[\d .]*)+$`)
 	// Spaces and points may mark thousands, but not after a leading zero. One point alone may come before decimals.
-	zeroInGroups = regexp.MustCompile(`^(0\d*( \d+)+|\(0\d*\) ?\d[\d ]*|0\d*(\.\d+){2,})$`)
+	zeroInGroups = lazy.Regexp(`^(0\d*( \d+)+|\(0\d*\) ?\d[\d ]*|0\d*(\.\d+){2,})$`)
 	// A format may also add letters, as in ID-1234 and A007.
-	lettered = regexp.MustCompile(`^(\pL+-\d+|[\pL#]*0\d+[\pL-]*)$`)
+	lettered = lazy.Regexp(`^(\pL+-\d+|[\pL#]*0\d+[\pL-]*)$`)
 )
 
 // HasLeadingZero reports whether a text is digits with a zero in front, such as 00501.
@@ -29,7 +29,7 @@ func ShowsCode(shown string) bool {
 	if numeral.AllDigits(shown) {
 		return HasLeadingZero(shown)
 	}
-	return hyphenated.MatchString(shown) || zeroInGroups.MatchString(shown) || lettered.MatchString(shown)
+	return hyphenated().MatchString(shown) || zeroInGroups().MatchString(shown) || lettered().MatchString(shown)
 }
 
 // ShowsDigits reports whether a text displays a whole number with all its digits, and no others but leading zeros.

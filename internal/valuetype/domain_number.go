@@ -2,12 +2,12 @@ package valuetype
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/numeral"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
@@ -120,10 +120,10 @@ func (d Domain) spellDouble(cell sheetcell.Cell) (string, error) {
 
 var (
 	// Its groups are a sign, a currency, a sign, the digits, an exponent and a unit.
-	numberParts = regexp.MustCompile(`^([+-]?) ?(\p{Sc}?) ?([+-]?)([\d.,](?:[\d.,' ]*[\d.,])?)([eE][+-]?\d{1,6})? ?(%|\p{Sc})?$`)
+	numberParts = lazy.Regexp(`^([+-]?) ?(\p{Sc}?) ?([+-]?)([\d.,](?:[\d.,' ]*[\d.,])?)([eE][+-]?\d{1,6})? ?(%|\p{Sc})?$`)
 	// In India, groups but the last have two digits.
-	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}(_\d{3})+$|^[1-9]\d?(_\d\d)+_\d{3}$`)
-	oneGroup      = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+	groupedDigits = lazy.Regexp(`^[1-9]\d{0,2}(_\d{3})+$|^[1-9]\d?(_\d\d)+_\d{3}$`)
+	oneGroup      = lazy.Regexp(`^[1-9]\d{0,2}[.,]\d{3}$`)
 	numberMarks   = strings.NewReplacer("−", "-", "’", "'")
 )
 
@@ -136,7 +136,7 @@ func typedNumber(cell sheetcell.Cell, whole bool) (numeral.Decimal, error) {
 	if inner, ok := strings.CutPrefix(text, "("); ok && strings.HasSuffix(inner, ")") {
 		text = "-" + strings.TrimSuffix(inner, ")") // as accountants write it
 	}
-	parts := numberParts.FindStringSubmatch(text)
+	parts := numberParts().FindStringSubmatch(text)
 	if parts == nil || len(parts[1]+parts[3]) > 1 || (parts[2] != "" && parts[6] != "") {
 		return numeral.Decimal{}, refuse(cell, "is not a number")
 	}
@@ -146,7 +146,7 @@ func typedNumber(cell sheetcell.Cell, whole bool) (numeral.Decimal, error) {
 	unit := parts[2] + parts[6]
 	// A lone point is the database's own spelling, unless decimals would be odd there.
 	if money := unit != "" &&
-		unit != "%"; oneGroup.MatchString(digits) && exponent == "" &&
+		unit != "%"; oneGroup().MatchString(digits) && exponent == "" &&
 		(whole || money || strings.Contains(digits, ",")) {
 		head, tail := sign+digits[:len(digits)-4], digits[len(digits)-3:]
 		return numeral.Decimal{}, refuse(cell, "could be %s or %s; write it as one of those", head+tail, trimFraction(head+"."+tail))
@@ -173,7 +173,7 @@ func ungroup(text string) (string, bool) {
 	}
 	if at := strings.IndexAny(whole, ".,' "); at >= 0 {
 		mark := whole[at : at+1]
-		if !groupedDigits.MatchString(strings.ReplaceAll(whole, mark, "_")) {
+		if !groupedDigits().MatchString(strings.ReplaceAll(whole, mark, "_")) {
 			return "", false
 		}
 		whole = strings.ReplaceAll(whole, mark, "")

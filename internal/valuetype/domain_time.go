@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // MySQL can be set to store any such date, also with zero for its month or day.
-var storableDate = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])( ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{0,5}[1-9])?)?$`)
+var storableDate = lazy.Regexp(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])( ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{0,5}[1-9])?)?$`)
 
 func hasZeroPart(date string) bool { return strings.Contains(date, "-00") }
 
@@ -94,7 +94,7 @@ func (d Domain) parseDate(cell sheetcell.Cell) (string, error) {
 	typed, err := dateOf(cell)
 	if err != nil {
 		value, marked := strings.CutSuffix(cell.Text, noSuchDay)
-		if !storableDate.MatchString(value) || marked == hasZeroPart(value) {
+		if !storableDate().MatchString(value) || marked == hasZeroPart(value) {
 			return "", err
 		}
 		switch hasTime := len(value) > len(time.DateOnly); {

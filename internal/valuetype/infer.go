@@ -3,12 +3,12 @@ package valuetype
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/sheetsync/sheetsync/internal/jsonscan"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/numeral"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
@@ -195,8 +195,8 @@ func textSort(text []byte) sorts {
 
 var (
 	// Whole numbers show only zeros as decimals. Three of them may be a group of digits.
-	showsFraction = regexp.MustCompile(`%|\p{Sc}|[.,](00?|0000+)\D*$|,.*\.000\D*$|\..*,000\D*$`)
-	threeZeros    = regexp.MustCompile(`[.,]000\D*$`)
+	showsFraction = lazy.Regexp(`%|\p{Sc}|[.,](00?|0000+)\D*$|,.*\.000\D*$|\..*,000\D*$`)
+	threeZeros    = lazy.Regexp(`[.,]000\D*$`)
 )
 
 // WantsShown reports whether the text that the column's cells display could change its type.
@@ -208,9 +208,9 @@ func (in *Inference) SeeShown(text string) {
 	case ShowsCode(text):
 		in.display.code = true
 	case numeral.AllDigits(text):
-	case showsFraction.MatchString(text):
+	case showsFraction().MatchString(text):
 		in.display.fraction = true
-	case threeZeros.MatchString(text):
+	case threeZeros().MatchString(text):
 		in.display.threeZeros = true
 	}
 }

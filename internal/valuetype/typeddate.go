@@ -1,11 +1,11 @@
 package valuetype
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -27,20 +27,20 @@ func (t typedDate) shown(cell sheetcell.Cell) sheetcell.Cell {
 
 // In each, the groups are three parts of the date and then the rest of the text.
 var (
-	yearFirst  = regexp.MustCompile(`^(\d{4})[-/. ](\d\d?|[a-z]{3,9})[-/. ](\d\d?)(\D.*)?$`)
-	yearLast   = regexp.MustCompile(`^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})(\D.*)?$`)
-	dayFirst   = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th)?[-/. ]*(?:of )?([a-z]{3,9})[-/., ]*(\d{4})(\D.*)?$`)
-	monthFirst = regexp.MustCompile(`^([a-z]{3,9})[-/. ]*(\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{4})(\D.*)?$`)
+	yearFirst  = lazy.Regexp(`^(\d{4})[-/. ](\d\d?|[a-z]{3,9})[-/. ](\d\d?)(\D.*)?$`)
+	yearLast   = lazy.Regexp(`^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})(\D.*)?$`)
+	dayFirst   = lazy.Regexp(`^(\d\d?)(?:st|nd|rd|th)?[-/. ]*(?:of )?([a-z]{3,9})[-/., ]*(\d{4})(\D.*)?$`)
+	monthFirst = lazy.Regexp(`^([a-z]{3,9})[-/. ]*(\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{4})(\D.*)?$`)
 )
 
 var (
-	weekdayPrefix = regexp.MustCompile(`^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* `)
+	weekdayPrefix = lazy.Regexp(`^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* `)
 	// Its groups are the clock, then the name of UTC, and an offset's sign, hours and minutes.
-	timeSuffix = regexp.MustCompile(
+	timeSuffix = lazy.Regexp(
 		`^(?:t|,? (?:at )?)(\d[\d:.,]*(?: ?[ap]\.?m\.?)?) ?(z|utc|gmt)?(?:([+-])([01]?\d|2[0-3])(?::?([0-5]\d))?)?$`,
 	)
 	// Its groups are the sign, hours, minutes, seconds, their fraction, and a or p.
-	clockParts = regexp.MustCompile(`^(-?)(\d{1,3})(?::([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?)?(?: ?([ap])\.?m\.?)?$`)
+	clockParts = lazy.Regexp(`^(-?)(\d{1,3})(?::([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?)?(?: ?([ap])\.?m\.?)?$`)
 )
 
 func tidy(text string) string { return strings.ToLower(strings.TrimPrefix(singleSpaced(text), "'")) }
@@ -67,7 +67,7 @@ func readDate(cell sheetcell.Cell) (typedDate, error) {
 		return typedDate{wall: m.Time}, nil
 	}
 	text, weekday := tidy(cell.Text), ""
-	if parts := weekdayPrefix.FindStringSubmatch(text); parts != nil {
+	if parts := weekdayPrefix().FindStringSubmatch(text); parts != nil {
 		text, weekday = text[len(parts[0]):], parts[1]
 	}
 	year, monthText, day, rest, either := splitDate(text)
@@ -95,16 +95,16 @@ func readDate(cell sheetcell.Cell) (typedDate, error) {
 
 // splitDate sets either if the month and the day could be the other way round.
 func splitDate(text string) (year int, month string, day int, rest string, either bool) {
-	if p := yearFirst.FindStringSubmatch(text); p != nil {
+	if p := yearFirst().FindStringSubmatch(text); p != nil {
 		return numberIn(p[1]), p[2], numberIn(p[3]), p[4], false
 	}
-	if p := monthFirst.FindStringSubmatch(text); p != nil {
+	if p := monthFirst().FindStringSubmatch(text); p != nil {
 		return numberIn(p[3]), p[1], numberIn(p[2]), p[4], false
 	}
-	if p := dayFirst.FindStringSubmatch(text); p != nil {
+	if p := dayFirst().FindStringSubmatch(text); p != nil {
 		return numberIn(p[3]), p[2], numberIn(p[1]), p[4], false
 	}
-	p := yearLast.FindStringSubmatch(text)
+	p := yearLast().FindStringSubmatch(text)
 	if p == nil {
 		return 0, "", 0, "", false
 	}
@@ -121,7 +121,7 @@ func readTimeOn(date time.Time, text string) (typedDate, bool) {
 	if text == "" {
 		return typedDate{wall: date}, true
 	}
-	parts := timeSuffix.FindStringSubmatch(text)
+	parts := timeSuffix().FindStringSubmatch(text)
 	if parts == nil {
 		return typedDate{}, false
 	}
@@ -136,7 +136,7 @@ func readTimeOn(date time.Time, text string) (typedDate, bool) {
 
 // readDuration reads a time of day, such as 9:30 or 9 pm, or a length of time, such as -100:00:00.
 func readDuration(text string) (time.Duration, bool) {
-	parts := clockParts.FindStringSubmatch(tidy(text))
+	parts := clockParts().FindStringSubmatch(tidy(text))
 	if parts == nil {
 		return 0, false
 	}

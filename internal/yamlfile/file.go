@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/userfile"
 )
 
@@ -46,11 +46,11 @@ func (f *File) position(line, column int) string {
 }
 
 // lineBreak has all that the YAML parser counts as one.
-var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
+var lineBreak = lazy.Regexp(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 func (f *File) splitLines() []string {
 	if f.lines == nil {
-		f.lines = lineBreak.Split(string(f.text), -1)
+		f.lines = lineBreak().Split(string(f.text), -1)
 	}
 	return f.lines
 }
@@ -68,7 +68,7 @@ func (f *File) Parse(content io.Reader) (root Value, err error) {
 		return root, err
 	}
 	// Within brackets the parser ends a value at any ?, as in a URL's query. YAML 1.2 does not.
-	if root, err = f.decode(innerQuestionMark.ReplaceAll(f.text, []byte("${1}"+standIn))); err == nil {
+	if root, err = f.decode(innerQuestionMark().ReplaceAll(f.text, []byte("${1}"+standIn))); err == nil {
 		restoreQuestionMarks(root.Node)
 	}
 	return root, err
@@ -77,7 +77,7 @@ func (f *File) Parse(content io.Reader) (root Value, err error) {
 // standIn is a private-use character that takes the place of a ? while the file is parsed.
 const standIn = "\uF8F0"
 
-var innerQuestionMark = regexp.MustCompile(`([\w/)=&])\?`)
+var innerQuestionMark = lazy.Regexp(`([\w/)=&])\?`)
 
 func restoreQuestionMarks(node *yaml.Node) {
 	node.Value = strings.ReplaceAll(node.Value, standIn, "?")

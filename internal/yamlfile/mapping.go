@@ -2,11 +2,12 @@ package yamlfile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // Member is a key with its value. Both are named after the key.
@@ -143,7 +144,7 @@ func (v Value) Fields(fields ...Field) error {
 	return nil
 }
 
-var plainKey = regexp.MustCompile(`^[\w -]{1,40}$`)
+var plainKey = lazy.Regexp(`^[\w -]{1,40}$`)
 
 var underscored = strings.NewReplacer("-", "_", " ", "_")
 
@@ -152,7 +153,7 @@ func Snake(word string) string { return underscored.Replace(strings.ToLower(word
 
 func (v Value) unknownKey(m Member, fields []Field) error {
 	// A comma or a missing space turns a part of a DSN into a key, which must not be shown.
-	if !plainKey.MatchString(m.Key.Name) || (v.Node.Style == yaml.FlowStyle && m.Value.IsNull()) {
+	if !plainKey().MatchString(m.Key.Name) || (v.Node.Style == yaml.FlowStyle && m.Value.IsNull()) {
 		return m.Key.Named("this line").
 			Failf("has something that is not a key of %s; put a space after each key's colon, "+
 				"and quotes around a value with a comma", v.Name)

@@ -1,11 +1,12 @@
 package yamlfile
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // Passage is a scalar in another language, such as a query, in which line breaks count.
@@ -19,7 +20,7 @@ type Passage struct {
 }
 
 // closedOnOneLine matches a quoted scalar that ends on its first line.
-var closedOnOneLine = regexp.MustCompile(`^[^"']*(?:"(?:\\.|[^"\\])*"|'(?:''|[^'])*'(?:[^']|$))`)
+var closedOnOneLine = lazy.Regexp(`^[^"']*(?:"(?:\\.|[^"\\])*"|'(?:''|[^'])*'(?:[^']|$))`)
 
 // Passage returns the scalar with its line breaks, as far as the file still shows them.
 func (v Value) Passage() (p Passage, err error) {
@@ -29,7 +30,7 @@ func (v Value) Passage() (p Passage, err error) {
 	lines := v.file.splitLines()[v.Node.Line-1:]
 	switch v.Node.Style &^ yaml.TaggedStyle {
 	case yaml.SingleQuotedStyle, yaml.DoubleQuotedStyle:
-		p.Joined = !closedOnOneLine.MatchString(string([]rune(lines[0])[v.Node.Column-1:]))
+		p.Joined = !closedOnOneLine().MatchString(string([]rune(lines[0])[v.Node.Column-1:]))
 	case yaml.FoldedStyle:
 		p.Unfolded = true
 		p.Text, err = v.expand(unfold(lines, v.Node.Value))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // commonMistakes are those for which the parser's own message names neither the cause nor, always, the line.
@@ -19,14 +21,14 @@ var commonMistakes = []struct {
 }
 
 var (
-	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	syntaxError = lazy.Regexp(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	// countedFromZero matches the problems for which the parser gives the line before.
-	countedFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' indicator|key|node content|<document start>)`)
-	unknownAnchor   = regexp.MustCompile(`^unknown anchor '(.*)'`)
+	countedFromZero = lazy.Regexp(`^did not find expected (',' or|'-' indicator|key|node content|<document start>)`)
+	unknownAnchor   = lazy.Regexp(`^unknown anchor '(.*)'`)
 )
 
 func (f *File) explainSyntax(err error) error {
-	parts := syntaxError.FindStringSubmatch(err.Error())
+	parts := syntaxError().FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // the parser leaves out the first
 	for at, text := range f.splitLines() {
 		for _, mistake := range commonMistakes {
@@ -37,7 +39,7 @@ func (f *File) explainSyntax(err error) error {
 		}
 	}
 	problem, advice := parts[2], "check the indentation there, and put values with punctuation in single quotes"
-	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
+	switch anchor := unknownAnchor().FindStringSubmatch(problem); {
 	case strings.HasPrefix(problem, "exceeded max depth"):
 		return fmt.Errorf("%s: this value %w", f.position(max(line, 1), 0), errDeep)
 	case anchor != nil:
@@ -45,7 +47,7 @@ func (f *File) explainSyntax(err error) error {
 		line = 1 + slices.IndexFunc(f.lines, func(text string) bool { return strings.Contains(text, "*"+anchor[1]) })
 	case problem == "could not find expected ':'":
 		advice = "write it as key: value, with a space after the colon"
-	case countedFromZero.MatchString(problem):
+	case countedFromZero().MatchString(problem):
 		line++
 	}
 	return fmt.Errorf("%s: this is not valid YAML: %s; %s", f.position(max(line, 1), 0), problem, advice)

@@ -2,7 +2,6 @@ package yamlfile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sheetsync/sheetsync/internal/duration"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // Value is a part of a file. Scalars are read from their text, whatever type
@@ -96,7 +96,7 @@ func Each[T any](v Value, name string, read func(Value) (T, error)) ([]T, error)
 	return all, nil
 }
 
-var curlyQuoted = regexp.MustCompile(`^[“„‘].*[”“’]$`)
+var curlyQuoted = lazy.Regexp(`^[“„‘].*[”“’]$`)
 
 // Text returns a scalar, with the environment read into it. It is never blank:
 // to take an empty tab as left out would sync every tab.
@@ -108,7 +108,7 @@ func (v Value) Text() (string, error) {
 		return "", v.Failf("has no value; give it one, in quotes if it is null or starts with #, or remove it")
 	case v.Node.Style&yaml.TaggedStyle != 0 && v.Node.Tag != "!!str":
 		return "", v.Failf("starts with !, which YAML takes for a tag; put it in quotes")
-	case v.Node.Style == 0 && curlyQuoted.MatchString(v.Node.Value):
+	case v.Node.Style == 0 && curlyQuoted().MatchString(v.Node.Value):
 		return "", v.Failf("is in curly quotes, which would become a part of it; use straight ones")
 	}
 	text, err := v.expand(v.Node.Value)
@@ -120,14 +120,14 @@ func (v Value) Text() (string, error) {
 
 const maxExpandedBytes = 16 << 20
 
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
+var reference = lazy.Regexp(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
 
 func (v Value) expand(text string) (expanded string, err error) {
 	if v.file.LookUp == nil {
 		return text, nil
 	}
 	const literal = "for a literal ${, write $${"
-	expanded = reference.ReplaceAllStringFunc(text, func(match string) string {
+	expanded = reference().ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {
 			return "${"
 		}
@@ -157,11 +157,11 @@ func (v Value) Word() (string, error) {
 	return strings.TrimSpace(text), err
 }
 
-var otherReference = regexp.MustCompile(`^(?:\$(?:env:)?[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%)$`)
+var otherReference = lazy.Regexp(`^(?:\$(?:env:)?[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%)$`)
 
 // Secret is a Word that is not a shell's spelling of a variable, which would be a secret that anyone can guess.
 func (v Value) Secret() (string, error) {
-	if otherReference.MatchString(v.Node.Value) {
+	if otherReference().MatchString(v.Node.Value) {
 		return "", v.Failf(
 			"looks like an environment variable; to read one, write it as ${NAME}, with braces; " +
 				"if this is the secret itself, put it in a variable",

@@ -1,15 +1,16 @@
 package binding
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 var (
 	// wordStarts finds the words inside passwordHash, APIKey and token2.
-	wordStarts = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
-	acronymEnd = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+	wordStarts = lazy.Regexp(`[A-Z]+[a-z]*|[a-z]+`)
+	acronymEnd = lazy.Regexp(`([A-Z])([A-Z][a-z]{2})`)
 
 	// secretTerms may be written as one word or as several, as apikey and api_key are.
 	secretTerms = strings.Fields(`password passwords passwd pwd passphrase passcode passhash pwhash userpass passwort
@@ -21,7 +22,7 @@ var (
 		cardnumber cardnum cardno ccnumber ccnum creditcard creditcardnumber cvv cvc ssn socialsecurity
 		pw smtppass dbpass mailpass emailpass ftppass adminpass rootpass loginpass pinhash cardpin userpin mfaseed otpseed`)
 	// runTogether finds the terms that are unmistakable even inside a word, as in newpassword and oauthtoken.
-	runTogether = regexp.MustCompile(`passw(or)?d(s|hash|salt)?$|(token|secret)$`)
+	runTogether = lazy.Regexp(`passw(or)?d(s|hash|salt)?$|(token|secret)$`)
 	// secretNames are secrets' only as a whole name, unlike boarding_pass.
 	secretNames = []string{"pass", "pin"}
 
@@ -33,7 +34,7 @@ var (
 
 // LooksSecret reports whether a column's name is like that of a password, a key or a card number. It goes by whole words.
 func LooksSecret(name string) bool {
-	words := wordStarts.FindAllString(acronymEnd.ReplaceAllString(name, "${1}_$2"), -1)
+	words := wordStarts().FindAllString(acronymEnd().ReplaceAllString(name, "${1}_$2"), -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
 	}
@@ -43,7 +44,7 @@ func LooksSecret(name string) bool {
 	for start := range words {
 		for end := start + 1; end <= len(words); end++ {
 			term := strings.Join(words[start:end], "")
-			if !slices.Contains(secretTerms, term) && (end > start+1 || !runTogether.MatchString(term)) {
+			if !slices.Contains(secretTerms, term) && (end > start+1 || !runTogether().MatchString(term)) {
 				continue
 			}
 			isFact := start > 0 && slices.Contains(factsBefore, words[0])

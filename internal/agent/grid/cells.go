@@ -2,10 +2,10 @@ package grid
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -83,18 +83,18 @@ func IsNumber(cell sheetcell.Cell) bool { return cell.Kind == sheetcell.Number }
 const StatusHeader = "_status"
 
 var (
-	statusHeaders = regexp.MustCompile(`^` + StatusHeader + `(_[0-9]+)?$`)
+	statusHeaders = lazy.Regexp(`^` + StatusHeader + `(_[0-9]+)?$`)
 	// statusTexts must match every status that this or an earlier release writes, or that status is never cleared.
-	statusTexts = regexp.MustCompile(`(?s)^(Not saved: .+|Not deleted: .*\.|Sync halted: .*sheetsync sync.*|.+ is not synced: .+\.|` +
+	statusTexts = lazy.Regexp(`(?s)^(Not saved: .+|Not deleted: .*\.|Sync halted: .*sheetsync sync.*|.+ is not synced: .+\.|` +
 		`Conflict: .*(this row was deleted| replaced .+ from the | here, but the ).*\.)$`)
 )
 
 // IsStatusHeader reports whether a header could be that of the status column.
-func IsStatusHeader(text string) bool { return statusHeaders.MatchString(sheetcell.Fold(text)) }
+func IsStatusHeader(text string) bool { return statusHeaders().MatchString(sheetcell.Fold(text)) }
 
 // IsStatus reports whether a cell holds a text that a sync writes.
 func IsStatus(cell sheetcell.Cell) bool {
-	return cell.Kind == sheetcell.Text && !cell.Formula && statusTexts.MatchString(cell.Text)
+	return cell.Kind == sheetcell.Text && !cell.Formula && statusTexts().MatchString(cell.Text)
 }
 
 // IsPeoples reports whether a cell of the status column holds something that no sync wrote.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/secret"
 )
 
@@ -46,19 +47,21 @@ const (
 )
 
 // terminals are tried in the order of their kinds.
-var terminals = [...]*regexp.Regexp{
-	iriLexeme:      regexp.MustCompile("^<[^<>\"{}|^`\\x00-\\x20]*>"),
-	variableLexeme: regexp.MustCompile(`^[?$][` + nameStart + `][` + inVariable + `]*`),
-	blankLexeme:    regexp.MustCompile(`^_:[` + nameStart + `]` + nameRest),
-	prefixedLexeme: regexp.MustCompile(`^(?:[` + letters + `]` + nameRest + `)?:(?:` + localName + `)?`),
-	wordLexeme:     regexp.MustCompile(`^[` + letters + `][` + inName + `]*`),
-	numberLexeme:   regexp.MustCompile(`^(?:(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+|\d*\.\d+|\d+)`),
-	languageLexeme: regexp.MustCompile(`^@[A-Za-z]+(?:-[A-Za-z0-9]+)*`),
-	symbolLexeme:   regexp.MustCompile(`^(?:\|\||&&|[!<>]=|\^\^|<<|\{\||[-+*/!=<>^|?.,;~(){}\[\]])`),
+var terminals = [...]func() *regexp.Regexp{
+	iriLexeme:      lazy.Regexp("^<[^<>\"{}|^`\\x00-\\x20]*>"),
+	variableLexeme: lazy.Regexp(`^[?$][` + nameStart + `][` + inVariable + `]*`),
+	blankLexeme:    lazy.Regexp(`^_:[` + nameStart + `]` + nameRest),
+	prefixedLexeme: lazy.Regexp(`^(?:[` + letters + `]` + nameRest + `)?:(?:` + localName + `)?`),
+	wordLexeme:     lazy.Regexp(`^[` + letters + `][` + inName + `]*`),
+	numberLexeme:   lazy.Regexp(`^(?:(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+|\d*\.\d+|\d+)`),
+	languageLexeme: lazy.Regexp(`^@[A-Za-z]+(?:-[A-Za-z0-9]+)*`),
+	symbolLexeme:   lazy.Regexp(`^(?:\|\||&&|[!<>]=|\^\^|<<|\{\||[-+*/!=<>^|?.,;~(){}\[\]])`),
 }
 
 // IsVariable reports whether a name, without its "?", can be that of a variable.
-func IsVariable(name string) bool { return terminals[variableLexeme].FindString("?"+name) == "?"+name }
+func IsVariable(name string) bool {
+	return terminals[variableLexeme]().FindString("?"+name) == "?"+name
+}
 
 // lexer reads a query one lexeme ahead. It stops at the first fault, by a panic with an *Error that Parse recovers.
 type lexer struct {
@@ -96,7 +99,7 @@ func (l *lexer) scan(at int) lexeme {
 		return l.scanString(at)
 	}
 	for kind := iriLexeme; kind <= symbolLexeme; kind++ {
-		if text := terminals[kind].FindString(rest); text != "" {
+		if text := terminals[kind]().FindString(rest); text != "" {
 			return lexeme{kind, text, at}
 		}
 	}

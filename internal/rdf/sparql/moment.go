@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 )
 
@@ -30,7 +31,7 @@ type momentType struct {
 	parts momentParts
 	// layout spells it without a zone, with Y, M, D and C for the year, the month, the day and the clock.
 	layout string
-	syntax *regexp.Regexp
+	syntax func() *regexp.Regexp
 }
 
 // Package time's parser knows neither 24:00:00 nor years beyond four digits, and accepts forms that XML Schema does not.
@@ -41,7 +42,7 @@ func newMomentType(layout string) momentType {
 			t.parts |= 1 << i
 		}
 	}
-	t.syntax = regexp.MustCompile("^" + strings.NewReplacer(
+	t.syntax = lazy.Regexp("^" + strings.NewReplacer(
 		"Y", `(?P<year>-?(?:[1-9]\d{4,7}|\d{4}))`,
 		"M", `(?P<month>\d\d)`,
 		"D", `(?P<day>\d\d)`,
@@ -81,12 +82,12 @@ func parseMoment(t rdf.Term) (moment, bool) {
 	if !known {
 		return moment{}, false
 	}
-	match := kind.syntax.FindStringSubmatch(t.Value)
+	match := kind.syntax().FindStringSubmatch(t.Value)
 	if match == nil {
 		return moment{}, false
 	}
 	number := func(name string, absent int) int {
-		at := kind.syntax.SubexpIndex(name)
+		at := kind.syntax().SubexpIndex(name)
 		if at < 0 {
 			return absent
 		}

@@ -1,9 +1,9 @@
 package yarrrml
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 )
 
@@ -75,11 +75,11 @@ func namespace(v value) (string, error) {
 }
 
 // prefixed does not match "Note: text", nor a colon after a backslash or a column.
-var prefixed = regexp.MustCompile(`(?s)^([\pL\pN_.-]*):($|\S.*)`)
+var prefixed = lazy.Regexp(`(?s)^([\pL\pN_.-]*):($|\S.*)`)
 
 // expand returns a template's parts, with its prefix written out. In a literal, an unknown prefix is just text.
 func (r *reader) expand(v value, text string, isIRI bool) ([]Part, error) {
-	match := prefixed.FindStringSubmatch(text)
+	match := prefixed().FindStringSubmatch(text)
 	if match == nil || strings.HasPrefix(match[2], "//") {
 		return split(v, text)
 	}

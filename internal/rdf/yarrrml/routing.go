@@ -2,9 +2,9 @@ package yarrrml
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/yamlfile"
 )
 
@@ -12,12 +12,12 @@ import (
 type source struct{ access, formulation, iterator, table, query string }
 
 // typed does not take the last segment of https://example.com/~ann for a type.
-var typed = regexp.MustCompile(`(?s)^(.*[^/])~([a-zA-Z]+)$`)
+var typed = lazy.Regexp(`(?s)^(.*[^/])~([a-zA-Z]+)$`)
 
 // cutType splits the first item of a short form, as in data.json~jsonpath.
 func cutType(v value) (access, kind string, err error) {
 	access, err = v.Word()
-	if match := typed.FindStringSubmatch(access); match != nil {
+	if match := typed().FindStringSubmatch(access); match != nil {
 		access, kind = match[1], match[2]
 	}
 	return access, kind, err
@@ -57,11 +57,11 @@ func readLongSource(v value) (s source, err error) {
 }
 
 // selective matches a filter or an index, but not [*] or ['name'].
-var selective = regexp.MustCompile(`\[\s*[^*'"\s]`)
+var selective = lazy.Regexp(`\[\s*[^*'"\s]`)
 
 func iterator(v value) (string, error) {
 	path, err := v.Word()
-	if err == nil && selective.MatchString(path) {
+	if err == nil && selective().MatchString(path) {
 		err = v.Named("this iterator").Failf("picks some of the rows, and conditions are not supported; use $.data[*]")
 	}
 	return path, err
@@ -78,7 +78,7 @@ func use[T any](list value, what string, defined map[string]T, read func(value) 
 		switch {
 		case err != nil || isDefined:
 			return found, err
-		case !list.IsList() && typed.MatchString(name):
+		case !list.IsList() && typed().MatchString(name):
 			return read(v)
 		}
 		return found, v.Failf(

@@ -2,9 +2,9 @@ package yarrrml
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/yamlfile"
 )
@@ -66,14 +66,14 @@ func (r *reader) term(v value, says *stated, fields ...yamlfile.Field) (t term, 
 	return t, err
 }
 
-var suffixed = regexp.MustCompile(`(?s)^(.+)~(iri|literal|lang|blank|blanknode)$`)
+var suffixed = lazy.Regexp(`(?s)^(.+)~(iri|literal|lang|blank|blanknode)$`)
 
 func (r *reader) template(v value, says stated) (t Template, err error) {
 	text, err := v.Text()
 	if err != nil {
 		return t, err
 	}
-	if match := suffixed.FindStringSubmatch(text); match != nil {
+	if match := suffixed().FindStringSubmatch(text); match != nil {
 		if match[2] == "lang" {
 			return t, v.Failf("is a language, in the place of a value; write [predicate, value, language~lang]")
 		}

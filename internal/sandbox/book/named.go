@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sheetsync/sheetsync/internal/sandbox/a1"
 	"github.com/sheetsync/sheetsync/internal/sandbox/wire"
 )
 
-var rangeName = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
+var rangeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`) })
 
 func (b *Book) namedRange(match func(wire.NamedRange) bool) *wire.NamedRange {
 	if i := slices.IndexFunc(b.named, match); i >= 0 {
@@ -25,7 +26,7 @@ func (b *Book) namedRangeWithID(id string) *wire.NamedRange {
 }
 
 func (tx *Tx) checkNamedRange(n wire.NamedRange) error {
-	if !rangeName.MatchString(n.Name) || utf8.RuneCountInString(n.Name) > 250 || a1.LooksLikeReference(n.Name) ||
+	if !rangeName().MatchString(n.Name) || utf8.RuneCountInString(n.Name) > 250 || a1.LooksLikeReference(n.Name) ||
 		strings.EqualFold(n.Name, "true") ||
 		strings.EqualFold(n.Name, "false") {
 		return wire.Invalid("The name given to this range is invalid.")

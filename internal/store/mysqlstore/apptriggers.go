@@ -4,13 +4,15 @@ import (
 	"context"
 	"regexp"
 	"slices"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // What the application's triggers do is judged by their text, which errs on the side of caution.
 var (
-	changesRows  = regexp.MustCompile(`(?i)\b(DELETE|UPDATE|CALL)\s`)
-	addsRows     = regexp.MustCompile(`(?i)\b(INSERT|REPLACE|CALL)\s`)
-	destroysRows = regexp.MustCompile(`(?is)\b(DELETE|CALL)\s|\bUPDATE\s[^;]*=\s*NULL\b`)
+	changesRows  = lazy.Regexp(`(?i)\b(DELETE|UPDATE|CALL)\s`)
+	addsRows     = lazy.Regexp(`(?i)\b(INSERT|REPLACE|CALL)\s`)
+	destroysRows = lazy.Regexp(`(?is)\b(DELETE|CALL)\s|\bUPDATE\s[^;]*=\s*NULL\b`)
 )
 
 // appTrigger is a trigger that is not ours.
@@ -47,7 +49,7 @@ func (triggers appTriggers) matching(event string, pattern *regexp.Regexp) (name
 func (triggers appTriggers) addedRows(cause error) bool {
 	bySignal := isSignal(serverError(cause).Number)
 	return slices.ContainsFunc(triggers, func(t appTrigger) bool {
-		return t.event != "DELETE" && (t.before || bySignal) && addsRows.MatchString(t.body)
+		return t.event != "DELETE" && (t.before || bySignal) && addsRows().MatchString(t.body)
 	})
 }
 

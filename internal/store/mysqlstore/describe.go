@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/history"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
 // counter is the part of a definition that changes as rows come.
-var counter = regexp.MustCompile(`^(\n\) ENGINE=\w+) AUTO_INCREMENT=\d+`)
+var counter = lazy.Regexp(`^(\n\) ENGINE=\w+) AUTO_INCREMENT=\d+`)
 
 // table is the structure of the application's table.
 type table struct {
@@ -145,7 +145,7 @@ func (s *openTable) definition(ctx context.Context, before string) (string, erro
 	}
 	definition := rows[0][1]
 	if options := strings.LastIndex(definition, "\n) ENGINE="); options >= 0 {
-		definition = definition[:options] + counter.ReplaceAllString(definition[options:], "$1")
+		definition = definition[:options] + counter().ReplaceAllString(definition[options:], "$1")
 	}
 	return definition, nil
 }

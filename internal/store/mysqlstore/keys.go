@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/store"
@@ -17,10 +18,10 @@ import (
 )
 
 var (
-	decimalShape  = regexp.MustCompile(`^-?\d{1,65}(\.\d{1,38})?$`)
-	dateShape     = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])$`)
-	dateTimeShape = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01]) ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
-	timeShape     = regexp.MustCompile(`^-?([0-7]?\d\d|8[0-2]\d|83[0-8]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
+	decimalShape  = lazy.Regexp(`^-?\d{1,65}(\.\d{1,38})?$`)
+	dateShape     = lazy.Regexp(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])$`)
+	dateTimeShape = lazy.Regexp(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01]) ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
+	timeShape     = lazy.Regexp(`^-?([0-7]?\d\d|8[0-2]\d|83[0-8]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
 )
 
 // search is how the row with a key can be found. A key takes the last of the ways that its parts need.
@@ -48,7 +49,7 @@ func (c *column) searchFor(value string) search {
 	case class == valuetype.IntegerClass, class == valuetype.BooleanClass:
 		possible = c.fitsWord(c.numeral(value))
 	case class == valuetype.DecimalClass:
-		possible = decimalShape.MatchString(value)
+		possible = decimalShape().MatchString(value)
 	case class == valuetype.FloatClass:
 		_, err := strconv.ParseFloat(value, 64)
 		possible = err == nil && isNumeral(value)
@@ -57,11 +58,11 @@ func (c *column) searchFor(value string) search {
 	case class == valuetype.EnumClass, class == valuetype.SetClass:
 		possible = c.offers(value)
 	case class == valuetype.TimeClass:
-		possible = timeShape.MatchString(value) && !strings.Contains(value, "838:59:59.")
+		possible = timeShape().MatchString(value) && !strings.Contains(value, "838:59:59.")
 	case class == valuetype.DateClass:
-		return searchForDay(dateShape, value)
+		return searchForDay(dateShape(), value)
 	case class == valuetype.DateTimeClass, class == valuetype.InstantClass:
-		return searchForDay(dateTimeShape, value)
+		return searchForDay(dateTimeShape(), value)
 	}
 	if !possible || !utf8.ValidString(value) || sheetcell.Shorten(value) != value {
 		return inVain

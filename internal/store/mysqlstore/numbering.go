@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
 )
@@ -19,7 +19,7 @@ import (
 // largestTypedNumber lets people number a table of ours as they like, and leaves its BIGINT a million million more.
 const largestTypedNumber = 1<<63 - 1<<40
 
-var nextNumber = regexp.MustCompile(`\n\) ENGINE=\w+ AUTO_INCREMENT=(\d+)`)
+var nextNumber = lazy.Regexp(`\n\) ENGINE=\w+ AUTO_INCREMENT=(\d+)`)
 
 // counted returns the table's AUTO_INCREMENT column, or nil.
 func (t *table) counted() *column {
@@ -139,7 +139,7 @@ func (s *openTable) nextNumber(ctx context.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if found := nextNumber.FindStringSubmatch(rows[0][1]); found != nil {
+	if found := nextNumber().FindStringSubmatch(rows[0][1]); found != nil {
 		return strconv.ParseUint(found[1], 10, 64)
 	}
 	return 1, nil

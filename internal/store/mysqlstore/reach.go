@@ -35,7 +35,7 @@ func (s *openTable) Reach(ctx context.Context, of store.View, rows []merge.Row) 
 	if err != nil {
 		return nil, false, asLostRace(err)
 	}
-	names := triggers.matching("DELETE", changesRows)
+	names := triggers.matching("DELETE", changesRows())
 	for _, row := range rows {
 		reaches = append(reaches, store.Reach{Related: related[row.Key(v.key)], Triggers: names})
 	}

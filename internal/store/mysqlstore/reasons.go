@@ -3,10 +3,10 @@ package mysqlstore
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
 )
@@ -24,11 +24,11 @@ const (
 
 // The parts of the server's messages that name things.
 var (
-	foreignKey = regexp.MustCompile(
+	foreignKey = lazy.Regexp(
 		`fails \(` + backquoted + `\.` + backquoted + `, CONSTRAINT .*? FOREIGN KEY \((.*?)\) REFERENCES (?:` + backquoted + `\.)?` + backquoted,
 	)
-	checkTitle = regexp.MustCompile("^(?:Check constraint '(.*)' is violated|CONSTRAINT `(.*)` failed for)")
-	quotedPart = regexp.MustCompile(`(?s)'.*`)
+	checkTitle = lazy.Regexp("^(?:Check constraint '(.*)' is violated|CONSTRAINT `(.*)` failed for)")
+	quotedPart = lazy.Regexp(`(?s)'.*`)
 )
 
 // hindrance is our own reason not to make a write, in words for the sheet.
@@ -150,7 +150,7 @@ func (c *commit) reason(w merge.Write, err error) string {
 		return fmt.Sprintf(
 			"the database does not accept this row (error %d): %s",
 			reply.Number,
-			quotedPart.ReplaceAllString(reply.Message, "…"),
+			quotedPart().ReplaceAllString(reply.Message, "…"),
 		)
 	}
 	return reason
@@ -186,7 +186,7 @@ func (c *commit) duplicateReason(w merge.Write, message string) string {
 // referenceReason copes with a message that names nothing, as when the account has no rights on the other table.
 func referenceReason(code uint16, message string) string {
 	unquote := strings.NewReplacer("``", "`", "`", "").Replace
-	names := foreignKey.FindStringSubmatch(message)
+	names := foreignKey().FindStringSubmatch(message)
 	orphan := code == erNoParent || code == erNoParentUnnamed
 	switch {
 	case orphan && names != nil:
@@ -201,7 +201,7 @@ func referenceReason(code uint16, message string) string {
 
 // checkReason finds the rule in the table's definition, which has a line for each constraint and column.
 func (t *table) checkReason(message string) string {
-	title := checkTitle.FindStringSubmatch(message)
+	title := checkTitle().FindStringSubmatch(message)
 	if title == nil {
 		return ""
 	}

@@ -2,19 +2,20 @@ package mysqlstore
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/lazy"
 )
 
 // Foreign keys are read from tables' definitions, since MariaDB's information_schema
 // hides their rules from an account that may only read the table.
 var (
-	referenceLine = regexp.MustCompile(strings.ReplaceAll(
+	referenceLine = lazy.Regexp(strings.ReplaceAll(
 		`(?m)^  CONSTRAINT NAME FOREIGN KEY \((NAME(?:, ?NAME)*)\) REFERENCES (NAME(?:\.NAME)?) \((NAME(?:, ?NAME)*)\)`+
 			`(?: ON DELETE (CASCADE|SET NULL|RESTRICT|NO ACTION))?( ON UPDATE SET NULL)?`,
 		"NAME", "`(?:[^`]|``)+`"))
-	quotedName = regexp.MustCompile(backquoted)
+	quotedName = lazy.Regexp(backquoted)
 )
 
 // reference is a foreign key. Its names are quoted.
@@ -29,9 +30,9 @@ type reference struct {
 }
 
 func parseReferences(definition string) (references []reference) {
-	for _, parts := range referenceLine.FindAllStringSubmatch(definition, -1) {
+	for _, parts := range referenceLine().FindAllStringSubmatch(definition, -1) {
 		references = append(references, reference{
-			columns: quotedName.FindAllString(parts[1], -1), parent: parts[2], parentColumns: quotedName.FindAllString(parts[3], -1),
+			columns: quotedName().FindAllString(parts[1], -1), parent: parts[2], parentColumns: quotedName().FindAllString(parts[3], -1),
 			cascades: parts[4] == "CASCADE", unlinks: parts[4] == "SET NULL", fragile: parts[5] != "",
 		})
 	}

@@ -13,7 +13,7 @@ import (
 // Only within one transaction can that be put right without overwriting the application.
 func (r *reviver) triggersChangeOthers() bool {
 	for table := range r.awaited {
-		if r.triggers[table].matching("INSERT", changesRows) != nil {
+		if r.triggers[table].matching("INSERT", changesRows()) != nil {
 			return true
 		}
 	}

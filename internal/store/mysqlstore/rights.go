@@ -3,11 +3,11 @@ package mysqlstore
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
@@ -23,7 +23,7 @@ const (
 )
 
 // columnLine starts each column of a definition, the invisible ones too.
-var columnLine = regexp.MustCompile("\n  " + backquoted + " ")
+var columnLine = lazy.Regexp("\n  " + backquoted + " ")
 
 // rights is what the account may do with a table. It changes whenever they do.
 type rights struct {
@@ -77,7 +77,7 @@ func (c *column) setRights(privileges string) {
 // keepReadable drops the columns that the account may not read, and notes whether the table may have any such.
 func (t *table) keepReadable(definition string) {
 	t.columns = slices.DeleteFunc(t.columns, func(c *column) bool { return c.unreadable })
-	t.partial = isSummary(definition) || len(columnLine.FindAllStringIndex(definition, -1)) > len(t.columns)
+	t.partial = isSummary(definition) || len(columnLine().FindAllStringIndex(definition, -1)) > len(t.columns)
 }
 
 // whyNoDeletes says why no row can be deleted, if none can.

@@ -3,18 +3,18 @@ package mysqlstore
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
 // A table's records are kept under its name. Where several tabs have one table, each has records of its own, under
 // that name with a digest of the tab. A tab keeps the records that it has, whatever becomes of its `where`.
 
-var tabDigest = regexp.MustCompile(`#[0-9a-f]{12}$`)
+var tabDigest = lazy.Regexp(`#[0-9a-f]{12}$`)
 
 // selected is what sets apart a Database that Select returned.
 type selected struct {
@@ -115,14 +115,14 @@ func (d *Database) nameBindings(ctx context.Context, s *session, bindings []stor
 			return nil, err
 		}
 		bindings = slices.DeleteFunc(bindings, func(b store.Binding) bool {
-			return tabDigest.MatchString(b.Table) && !strings.HasPrefix(b.Table, ours.recordsPrefix())
+			return tabDigest().MatchString(b.Table) && !strings.HasPrefix(b.Table, ours.recordsPrefix())
 		})
 	}
 	for i, b := range bindings {
 		switch {
 		case b.Table == ours.records:
 			bindings[i].Table = ours.name
-		case b.Table == ours.name, tabDigest.MatchString(b.Table):
+		case b.Table == ours.name, tabDigest().MatchString(b.Table):
 			bindings[i] = store.Binding{Spreadsheet: b.Spreadsheet, Tab: b.Tab, OtherTab: true}
 		}
 	}

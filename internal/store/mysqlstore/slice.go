@@ -2,10 +2,10 @@ package mysqlstore
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
@@ -74,12 +74,12 @@ func (s *openTable) sliceOf(ctx context.Context, t *table) (chosen slice, err er
 }
 
 // aroundCondition is what comes along when a condition is copied from a query.
-var aroundCondition = regexp.MustCompile(`(?i)^where\b|;\s*$`)
+var aroundCondition = lazy.Regexp(`(?i)^where\b|;\s*$`)
 
 // checkWhere returns the condition in brackets. The line breaks end a comment in it.
 // A text that the server takes both with brackets and without cannot reach out of them, or hold a second statement.
 func (s *openTable) checkWhere(ctx context.Context, t *table, setting store.Setting) (string, error) {
-	bare := aroundCondition.ReplaceAllString(setting.Text, "")
+	bare := aroundCondition().ReplaceAllString(setting.Text, "")
 	enclosed := "(\n" + bare + "\n)"
 	query := "SELECT 1 FROM " + t.quoted + " WHERE "
 	prepare := func(condition string) string {

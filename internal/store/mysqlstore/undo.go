@@ -147,7 +147,7 @@ func (s *openTable) newUndoing(ctx context.Context, key []string, entries []hist
 		return nil, err
 	}
 	if u.view.slice.marker == nil {
-		u.destructive = triggers.matching("DELETE", destroysRows)
+		u.destructive = triggers.matching("DELETE", destroysRows())
 	}
 	u.lasting = s.table.columnsWhere(func(c *column) bool { return !c.generated && !c.stamped && !triggers.stamp(c) })
 	mentioned := history.Values{}
@@ -431,6 +431,6 @@ func undoRefusal(err error) string {
 	case dependsOnOthers(err):
 		return referenceReason(reply.Number, reply.Message)
 	default:
-		return fmt.Sprintf("the database refuses it (error %d): %s", reply.Number, quotedPart.ReplaceAllString(reply.Message, "…"))
+		return fmt.Sprintf("the database refuses it (error %d): %s", reply.Number, quotedPart().ReplaceAllString(reply.Message, "…"))
 	}
 }

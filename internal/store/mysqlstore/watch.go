@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
@@ -20,16 +20,16 @@ const (
 
 // triggerName has the target's id, hashes of the trigger's body and of its maker, and its event. Another
 // account's triggers are made again, since they fail every write once that account has gone.
-var triggerName = regexp.MustCompile(`^(` + triggerPrefix + `[0-9a-f]{16}_[0-9a-f]{8})[0-9a-f]{8}(_insert|_update|_delete)$`)
+var triggerName = lazy.Regexp(`^(` + triggerPrefix + `[0-9a-f]{16}_[0-9a-f]{8})[0-9a-f]{8}(_insert|_update|_delete)$`)
 
 // trigger is a trigger of the database. After a rename, one of ours is no longer on its target.
 type trigger struct{ name, table string }
 
-func (t trigger) isForeign() bool { return !triggerName.MatchString(t.name) }
+func (t trigger) isForeign() bool { return !triggerName().MatchString(t.name) }
 
 // serves reports whether there is each wanted trigger, whichever account made it.
 func serves(present []trigger, wanted map[string]string) bool {
-	withoutMaker := func(name string) string { return triggerName.ReplaceAllString(name, "$1$2") }
+	withoutMaker := func(name string) string { return triggerName().ReplaceAllString(name, "$1$2") }
 	for name := range wanted {
 		if !slices.ContainsFunc(present, func(t trigger) bool { return withoutMaker(t.name) == withoutMaker(name) }) {
 			return false

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/secret"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
@@ -21,7 +22,7 @@ type datatype struct {
 	// least and most bound an integer, if they are set.
 	least, most string
 	// form is the spellings that XML Schema allows, and example one of them.
-	form    *regexp.Regexp
+	form    func() *regexp.Regexp
 	example string
 }
 
@@ -32,7 +33,7 @@ const (
 	zoneForm    = `(Z|[+-](0\d|1[0-4]):[0-5]\d)`
 )
 
-func whole(form string) *regexp.Regexp { return regexp.MustCompile("^(" + form + ")$") }
+func whole(form string) func() *regexp.Regexp { return lazy.Regexp("^(" + form + ")$") }
 
 var datatypes = func() map[string]datatype {
 	digits := whole(`[+-]?\d+`)
@@ -68,7 +69,7 @@ func shown(t rdf.Term) string {
 		return t.String()
 	}
 	if t.Datatype != "" {
-		if d := datatypes[t.Datatype]; (d.numeric() || d.class == valuetype.BooleanClass) && d.form.MatchString(t.Value) {
+		if d := datatypes[t.Datatype]; (d.numeric() || d.class == valuetype.BooleanClass) && d.form().MatchString(t.Value) {
 			return valuetype.Domain{Class: d.class}.Canonical(t.Value)
 		}
 	}
@@ -112,26 +113,26 @@ func makeTerm(kind rdf.Term, text string) (rdf.Term, error) {
 
 var (
 	errOutside = errors.New("outside the datatype")
-	zonedTime  = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:[\d.]+)? ?(Z|[+-]\d\d:\d\d)$`)
-	dayFirst   = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	zonedTime  = lazy.Regexp(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:[\d.]+)? ?(Z|[+-]\d\d:\d\d)$`)
+	dayFirst   = lazy.Regexp(`^\d{4}-\d\d-\d\d`)
 )
 
 func (d datatype) spell(text string) (lexical string, err error) {
-	if d.class == valuetype.DateTimeClass && zonedTime.MatchString(text) {
-		parts := zonedTime.FindStringSubmatch(text)
+	if d.class == valuetype.DateTimeClass && zonedTime().MatchString(text) {
+		parts := zonedTime().FindStringSubmatch(text)
 		text = parts[1] + "T" + parts[2] + cmp.Or(parts[3], ":00") + parts[4]
 	}
 	lexical = text
-	if d.class != valuetype.TextClass && (d.numeric() || d.class == valuetype.BooleanClass || !d.form.MatchString(text)) {
+	if d.class != valuetype.TextClass && (d.numeric() || d.class == valuetype.BooleanClass || !d.form().MatchString(text)) {
 		if lexical, err = (valuetype.Domain{Class: d.class}).Parse(sheetcell.TextCell(text)); err != nil {
 			return "", err
 		}
 		lexical = strings.Replace(lexical, " ", "T", 1)
 	}
-	if day := dayFirst.FindString(lexical); day != "" {
+	if day := dayFirst().FindString(lexical); day != "" {
 		_, err = time.Parse(time.DateOnly, day)
 	}
-	if err != nil || (d.class != valuetype.FloatClass && !d.form.MatchString(lexical)) || exceeds(d.least, lexical) ||
+	if err != nil || (d.class != valuetype.FloatClass && !d.form().MatchString(lexical)) || exceeds(d.least, lexical) ||
 		exceeds(lexical, d.most) {
 		return "", errOutside
 	}

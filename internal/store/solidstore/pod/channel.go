@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/rdf/jsonld"
 )
@@ -31,8 +31,8 @@ const (
 var (
 	errNoService = errors.New("the server offers no WebSocket notifications")
 
-	link     = regexp.MustCompile(`<([^>]*)>((?:[^<"]|"[^"]*")*)`)
-	relation = regexp.MustCompile(`(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))`)
+	link     = lazy.Regexp(`<([^>]*)>((?:[^<"]|"[^"]*")*)`)
+	relation = lazy.Regexp(`(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))`)
 )
 
 // channel is a subscription. Its URLs are secrets, since whoever has them can listen or unsubscribe.
@@ -175,8 +175,8 @@ func (r *reply) notificationGraph() *rdf.Graph {
 
 // linkTo returns the target of the first Link with a relation, or "".
 func linkTo(header http.Header, wanted string) string {
-	for _, parts := range link.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
-		rel := relation.FindStringSubmatch(parts[2])
+	for _, parts := range link().FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
+		rel := relation().FindStringSubmatch(parts[2])
 		if rel != nil && slices.Contains(strings.Fields(strings.ToLower(rel[1]+rel[2])), strings.ToLower(wanted)) {
 			return parts[1]
 		}

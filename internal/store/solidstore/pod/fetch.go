@@ -8,13 +8,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/sheetsync/sheetsync/internal/calls"
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/rdf/blank"
 	"github.com/sheetsync/sheetsync/internal/rdf/jsonld"
@@ -113,14 +113,14 @@ func (c *Client) fetch(ctx context.Context, name string, target *url.URL, known 
 	doc.uniqueETag = err == nil && dateErr == nil && date.Sub(modified) >= uniqueAfter ||
 		got.header.Get("Last-Modified") == "" && strong(doc.ETag)
 	doc.trusted = (time.Time{})
-	if doc.community && milliseconds.MatchString(doc.ETag) && !strings.Contains(doc.ETag, "000-") {
+	if doc.community && milliseconds().MatchString(doc.ETag) && !strings.Contains(doc.ETag, "000-") {
 		doc.trusted = c.now().Add(uniqueAfter)
 	}
 	return doc, changed || known == nil, nil
 }
 
 // milliseconds matches the ETags of Community Solid Server. Older releases round them to a second.
-var milliseconds = regexp.MustCompile(`^"\d{13}-`)
+var milliseconds = lazy.Regexp(`^"\d{13}-`)
 
 func (c *Client) trusts(doc *Document) bool { return doc.uniqueETag || c.now().Before(doc.trusted) }
 
@@ -195,11 +195,11 @@ func (c *Client) read(ctx context.Context, got *reply, doc *Document, digest [sh
 	return changed, nil
 }
 
-var accessModes = regexp.MustCompile(`(?i)\b(?:user|public)\s*=\s*"([^"]*)"`)
+var accessModes = lazy.Regexp(`(?i)\b(?:user|public)\s*=\s*"([^"]*)"`)
 
 // readOnly reads WAC-Allow. The right to append is not enough, since an edit deletes.
 func readOnly(got *reply, otherwise bool) bool {
-	groups := accessModes.FindAllStringSubmatch(strings.Join(got.header.Values("WAC-Allow"), ","), -1)
+	groups := accessModes().FindAllStringSubmatch(strings.Join(got.header.Values("WAC-Allow"), ","), -1)
 	if groups == nil {
 		return otherwise
 	}

@@ -2,10 +2,10 @@ package pod
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/secret"
 )
@@ -17,8 +17,8 @@ const MaxDeletes = 20_000
 var (
 	// harmless are the IRIs without a slash that cannot break a Turtle file: those whose scheme nobody declares
 	// as a prefix, and those that would be a well-formed prefixed name.
-	harmless   = regexp.MustCompile(`^(?:(?:urn|mailto|tel|sms|did):.*|[^:]*:(?:[\w:](?:[\w:.-]*[\w:-])?)?)$`)
-	earlyColon = regexp.MustCompile(`^[^/?#]*:`)
+	harmless   = lazy.Regexp(`^(?:(?:urn|mailto|tel|sms|did):.*|[^:]*:(?:[\w:](?:[\w:.-]*[\w:-])?)?)$`)
+	earlyColon = lazy.Regexp(`^[^/?#]*:`)
 )
 
 // checkStorable refuses the IRIs that Community Solid Server 7.2 takes in a patch and then writes wrongly to
@@ -32,11 +32,11 @@ func (d *Document) checkStorable(t rdf.Triple) error {
 			iri = term.Value
 		}
 		// It shortens this to a relative IRI that looks absolute.
-		if rest, inside := strings.CutPrefix(iri, folder); inside && earlyColon.MatchString(rest) {
+		if rest, inside := strings.CutPrefix(iri, folder); inside && earlyColon().MatchString(rest) {
 			return unstorable(iri, "write the colon after its folder as %3A")
 		}
 		// It writes this without angle brackets, if the file has a prefix of the scheme's name.
-		if iri != "" && !strings.Contains(iri, "/") && !harmless.MatchString(iri) {
+		if iri != "" && !strings.Contains(iri, "/") && !harmless().MatchString(iri) {
 			return unstorable(iri, "write the IRI in full, starting with https://")
 		}
 	}

@@ -5,17 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/rdf"
 	"github.com/sheetsync/sheetsync/internal/rdf/jsonld"
 )
 
 const nTriples = "application/n-triples"
 
-var literalStatement = regexp.MustCompile(`^(?:<([^>]*)>|_:\S+)\s+<([^>]*)>\s+"(.*)"(?:\^\^<([^>]*)>|@([\w-]+))?\s*\.\s*$`)
+var literalStatement = lazy.Regexp(`^(?:<([^>]*)>|_:\S+)\s+<([^>]*)>\s+"(.*)"(?:\^\^<([^>]*)>|@([\w-]+))?\s*\.\s*$`)
 
 // respell gives literals the spelling that the pod holds, where JSON-LD leaves that open and a delete needs it. It reads
 // the resource again as N-Triples; on a server that does not offer that, they stay in canonical form.
@@ -38,7 +38,7 @@ func (c *Client) respell(ctx context.Context, r request, dataset jsonld.Dataset)
 	capitalised = map[rdf.Term]bool{}
 	spellings := map[statement][]rdf.Term{}
 	for line := range strings.Lines(string(got.body)) {
-		parts := literalStatement.FindStringSubmatch(line)
+		parts := literalStatement().FindStringSubmatch(line)
 		if parts == nil {
 			continue
 		}

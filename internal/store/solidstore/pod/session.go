@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/secret"
 )
 
@@ -32,7 +32,7 @@ const (
 )
 
 // errorCode matches those of RFC 6749, section 5.2, and of RFC 9449.
-var errorCode = regexp.MustCompile(
+var errorCode = lazy.Regexp(
 	`^(invalid_(request|client|grant|scope|dpop_proof)|unauthorized_client|unsupported_grant_type|use_dpop_nonce)$`,
 )
 
@@ -112,7 +112,7 @@ func (s *session) signIn(ctx context.Context) (*oauth2.Token, error) {
 		return nil, errors.New("its reply has no token; check the issuer's URL")
 	}
 	// The rest of the reply might echo the secret.
-	reason := errorCode.FindString(refused.ErrorCode)
+	reason := errorCode().FindString(refused.ErrorCode)
 	advice := "check the client id and secret, or make new ones on its account page"
 	if reason == "invalid_dpop_proof" {
 		advice = "check that this machine's clock is right"
