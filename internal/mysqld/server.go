@@ -77,6 +77,8 @@ func (s *Server) install(options Options) error {
 	}
 	if !options.Durable {
 		args = append(args, "--innodb-flush-log-at-trx-commit=0", "--sync-binlog=0", "--innodb-doublewrite=0", "--performance-schema=OFF")
+		// Threads that spin, or that hand each commit to another, only waste a small machine's time. MariaDB lacks the second setting.
+		args = append(args, "--innodb-sync-spin-loops=0", "--loose-innodb-log-writer-threads=OFF")
 	}
 	// MySQL settles this one when it makes its data directory.
 	for _, arg := range options.Args {
