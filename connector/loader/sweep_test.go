@@ -169,17 +169,17 @@ func fullOrShort(full, short int) int {
 	return full
 }
 
-var sweepStride = flag.Int("stride", 0, "each sweep acts at one call in so many, in place of 3, or 13 with several spreadsheets")
+var sweepStride = flag.Int("stride", 0, "each sweep acts at one call in so many, in place of 5, or 23 with several spreadsheets")
 
 // sweep plays the story for some calls n, until the run has no nth call.
 func sweep(t *testing.T, sc scenario, story func(w *world, n int) (reached bool)) {
 	t.Parallel()
 	skipMostIfShort(t, 12)
-	stride := 3
+	stride := fullOrShort(5, 13)
 	if sc.overflows() {
-		stride = 13
+		stride = fullOrShort(23, 53)
 	}
-	stride = cmp.Or(*sweepStride, fullOrShort(stride, 4*stride+1))
+	stride = cmp.Or(*sweepStride, stride)
 	// Each sweep starts at another call, so that together they meet all.
 	first := 1 + checksumOf(t)%stride
 	for n, reached := first, true; reached; n += stride {

@@ -21,13 +21,13 @@ import (
 func TestRaceInMemory(t *testing.T) {
 	for _, way := range []noticing{byTriggers, byComparison} {
 		t.Run(string(way), func(t *testing.T) {
-			race(t, *histories, inMemory(way), 10, "repair", "conflict", "crash", "fault", "paste", "partial cycle", "wrong hint")
+			race(t, historiesOr(60), inMemory(way), 10, "repair", "conflict", "crash", "fault", "paste", "partial cycle", "wrong hint")
 		})
 	}
 }
 
 func TestHistoryReplaysFromItsSeed(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*histories/2; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+historiesOr(60)/2; seed++ {
 		play := func() []string {
 			h := runHistory(t, inMemory(byTriggers), seed, map[string]int{})
 			// The ids of hidden tabs count on from one history to the next, and decide nothing.

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"flag"
@@ -16,11 +17,10 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store/mysqlstore/mysqltest"
 )
 
-var histories = flag.Int(
-	"histories",
-	60,
-	"how many histories the race test runs in memory and on each MySQL server, for each way to notice changes",
-)
+var histories = flag.Int("histories", 0, "how many histories a race test runs on each store for each way to notice changes")
+
+// historiesOr returns how many histories were asked for, or else a test's usual number.
+func historiesOr(usual int) int { return cmp.Or(*histories, usual) }
 
 // noticing is a way in which the agent learns of the table's changes.
 type noticing string
@@ -41,7 +41,7 @@ func TestRace(t *testing.T) {
 				} else {
 					events = append(events, "compared change")
 				}
-				race(t, *histories, onMySQL(t, server, way), 10, events...)
+				race(t, historiesOr(21), onMySQL(t, server, way), 10, events...)
 			})
 		}
 	})

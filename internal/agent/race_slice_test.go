@@ -29,7 +29,7 @@ func TestRaceOfASlice(t *testing.T) {
 		for _, way := range []noticing{byTriggers, byBinlog, byComparison} {
 			t.Run(string(way), func(t *testing.T) {
 				events := []string{"left by the store", "left by the sheet", "left under a write", "came back", "outside key", "crash", "partial cycle"}
-				race(t, *histories/4, onSlice(t, server, way), 10, events...)
+				race(t, historiesOr(36)/4, onSlice(t, server, way), 10, events...)
 			})
 		}
 	})

@@ -3,7 +3,6 @@ package agent_test
 import (
 	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -31,13 +30,7 @@ func TestRaceOfTabs(t *testing.T) {
 	}
 	play := func(seed int, totals map[string]int) ([]string, fmt.Stringer) { return runTabs(t, seed, totals) }
 	// Unless more are asked for, each trouble meets each way of signalling once.
-	count := 3 * len(troubles)
-	flag.Visit(func(f *flag.Flag) {
-		if f.Name == "histories" {
-			count = *histories
-		}
-	})
-	playSeeds(t, count, play, 20, events)
+	playSeeds(t, historiesOr(3*len(troubles)), play, 20, events)
 }
 
 var tabTitles = []string{"Orders", "Stock", "Price list"}

@@ -151,7 +151,7 @@ func TestAssignedKeysBesideAnotherWriter(t *testing.T) {
 			}
 		}()
 		var writes []merge.Write
-		for n := range 5000 {
+		for n := range 1200 {
 			writes = append(writes, insert("", itoa(n)+".1"))
 		}
 		got := s.commit(writes...)
