@@ -6,7 +6,8 @@ ARG GO_IMAGE=docker.io/library/golang:1.26
 ARG RUNTIME_IMAGE=docker.io/library/busybox:1.37-musl
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
-WORKDIR /src
+ARG SOURCE_DIR=/src
+WORKDIR $SOURCE_DIR
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
