@@ -31,7 +31,7 @@ The tab %q and the table %s are syncing. Nothing here calls Google.
   Spreadsheet:  %s
   Status page:  %s
 
-The tab has the orders that are not shipped. Pick "shipped" as an order's state, and it leaves the tab.
+The tab has the orders that are not shipped. Pick "shipped" as an order's state, and it leaves the tab 10 seconds later.
 customer_id shows names from the table customers. Pick or type another, and its id is stored.
 
 Edit a cell in the spreadsheet, or change the table from another terminal:
