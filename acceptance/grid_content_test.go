@@ -27,8 +27,10 @@ func contentStories() gridStories {
 			g.want(`document.querySelector("td[data-cell=E4]").style.backgroundColor`, "rgb(255, 204, 204)")
 			g.clickCell("D3")
 			g.wantText("td.ticked[data-cell=D3]", "TRUE")
-			g.evaluate(`((td) => td.dispatchEvent(new MouseEvent("mousedown", {bubbles: true, clientX: td.getBoundingClientRect().right - 9})))` +
-				`(document.querySelector("td.dropdown[data-cell=B2]"))`)
+			g.evaluate(
+				`((td) => td.dispatchEvent(new MouseEvent("mousedown", {bubbles: true, clientX: td.getBoundingClientRect().right - 9})))` +
+					`(document.querySelector("td.dropdown[data-cell=B2]"))`,
+			)
 			g.wantText("#choices:not([hidden]) :last-child", "<b>fig</b>")
 			g.screenshot("grid-dropdown")
 			g.click("#choices :last-child", 1)

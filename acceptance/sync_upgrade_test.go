@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/sheetsync/sheetsync/internal/sandbox"
@@ -29,6 +30,12 @@ func TestSyncOfTheReleaseGoesOn(t *testing.T) {
 		r.executable = binary
 		r.sync(0, "--once")
 		r.wantBothSides("1 stored 10", "2 item2 21", "3 item3 31")
+		r.sheet.Set("Orders", "C2", []row{{"many"}})
+		r.sync(3, "--once")
+		tab, _ := r.sheet.Tab("Orders")
+		status := slices.Index(r.sheet.Values("Orders")[0], any("_status"))
+		r.same("the color of a held row", r.sheet.ScreenCell(tab.ID, 1, status).Fill, "#ffcccc")
+		r.sheet.Set("Orders", "C2", []row{{10}})
 		r.same("triggers and their log", append(r.query(triggers), r.query("SELECT COUNT(*) FROM sync_log")...), []string{"0", "0"})
 		r.contains(r.sync(0, "conflicts", "--json").stdout.String(), `"kept":"stored","lost":"typed"`)
 		r.contains(r.sync(0, "archive", "--json").stdout.String(), `"item":"item4"`)

@@ -31,7 +31,10 @@ var tableProbes = []probe{
 				list.Values = append(list.Values, &sheets.ConditionValue{UserEnteredValue: "item " + strconv.Itoa(len(list.Values))})
 			}
 			rule := &sheets.DataValidationRule{Condition: list, InputMessage: "help", ShowCustomUi: true}
-			b.do(&request{SetDataValidation: &sheets.SetDataValidationRequest{Range: t.area(1, 0, 1, 1), Rule: rule}}, t.insertRow(1, false))
+			b.do(
+				&request{SetDataValidation: &sheets.SetDataValidationRequest{Range: t.area(1, 0, 1, 1), Rule: rule}},
+				t.insertRow(1, false),
+			)
 
 			const fields = "sheets.data.rowData.values.dataValidation"
 			found := fetch(b, b.api.Get(b.spreadsheet).Ranges(quoted(t.title)+"!A2").Fields(fields).Context(b.ctx).Do).Sheets[0].Data

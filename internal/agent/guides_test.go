@@ -89,7 +89,13 @@ func (w *world) fillAt(row, column int) string {
 }
 
 func cellsAt(top, bottom, at int) string {
-	return fmt.Sprintf(`{"sheetId":TAB,"startRowIndex":%d,"endRowIndex":%d,"startColumnIndex":%d,"endColumnIndex":%d}`, top, bottom, at, at+1)
+	return fmt.Sprintf(
+		`{"sheetId":TAB,"startRowIndex":%d,"endRowIndex":%d,"startColumnIndex":%d,"endColumnIndex":%d}`,
+		top,
+		bottom,
+		at,
+		at+1,
+	)
 }
 
 func (w *world) setRule(cells string, rule any) {
@@ -118,7 +124,14 @@ func TestATabGuidesItsEditors(t *testing.T) {
 			serverStoryWith(t, sandbox.Options{Assume: sandbox.Assumptions{ClearedBoxIsEmpty: isEmpty}}, func(w *world) {
 				w.sync.ReadOnly = []string{"qty"}
 				w.exec(guidedTable)
-				w.contains(w.plan(), `"size" a dropdown of 2 choices`, `"paid" checkboxes`, `edits the column "id"`, `edits the column "qty"`, "color")
+				w.contains(
+					w.plan(),
+					`"size" a dropdown of 2 choices`,
+					`"paid" checkboxes`,
+					`edits the column "id"`,
+					`edits the column "qty"`,
+					"color",
+				)
 				w.settle()
 				w.same("size", w.rules("size"), sixTimes("S|M"))
 				w.same("paid", w.rules("paid"), "box box box TRUE|FALSE TRUE|FALSE TRUE|FALSE")
@@ -140,7 +153,11 @@ func TestATabGuidesItsEditors(t *testing.T) {
 				w.same("the colors of two statuses", []string{w.fillAt(1, 5), w.fillAt(2, 5)}, []string{"", "#ffcccc"})
 
 				w.uninstall()
-				w.same("what is left", []string{w.rules("size"), w.rules("paid"), w.ranges()}, []string{sixTimes("-"), sixTimes("-"), "[] []"})
+				w.same(
+					"what is left",
+					[]string{w.rules("size"), w.rules("paid"), w.ranges()},
+					[]string{sixTimes("-"), sixTimes("-"), "[] []"},
+				)
 			})
 		})
 	}
@@ -196,7 +213,12 @@ func TestGuidesFollowAColumnThatIsCutAndPasted(t *testing.T) {
 func TestPeoplesRulesAreLeftAlone(t *testing.T) {
 	serverStory(t, func(w *world) {
 		w.exec(guidedTable)
-		w.fill(row{"id", "size", "paid", "gift", "qty"}, row{1, "S", true, nil, 10}, row{2, "M", false, true, 20}, row{3, nil, true, nil, 30})
+		w.fill(
+			row{"id", "size", "paid", "gift", "qty"},
+			row{1, "S", true, nil, 10},
+			row{2, "M", false, true, 20},
+			row{3, nil, true, nil, 30},
+		)
 		w.setRule(cellsAt(2, 3, 1), listOf("mine"))
 		w.do(`{"addProtectedRange":{"protectedRange":{"warningOnly":true,"range":` + cellsAt(0, 1000, 3) + `}}}`)
 		w.do(`{"addConditionalFormatRule":{"rule":{"ranges":[` + cellsAt(0, 1000, 4) +
@@ -307,7 +329,7 @@ func TestGuidesCostNoCallInASteadySync(t *testing.T) {
 			w.run()
 			time.Sleep(65 * time.Second)
 			isCounted := true
-			w.server.Intercept(func(call sandbox.Call) sandbox.Fault {
+			w.server.Intercept(func(sandbox.Call) sandbox.Fault {
 				if isCounted {
 					calls[paid]++
 				}

@@ -155,7 +155,7 @@ func (t *Table) spareRowsFor(deleted []int) (requests []gsheets.Request) {
 		requests = append(t.insertRows(t.End, lacking), t.unbox(t.End, lacking)...)
 	default:
 		grown := t.extend(t.End, lacking)
-		requests = append(grown.requests, t.unbox(grown.at, lacking)...)
+		requests = slices.Concat(grown.requests, t.unbox(grown.at, lacking))
 	}
 	// Google refuses to delete the last row that is not frozen.
 	if t.Rows-len(deleted) <= max(t.FrozenRows, t.Top()) {

@@ -61,7 +61,9 @@ func checkConditionalLook(given *wire.CellFormat) error {
 	format.BackgroundColorStyle = nil
 	format.TextFormat = nil
 	if format != (wire.CellFormat{}) || font.FontFamily != "" || font.FontSize != 0 || font.Underline != nil || font.Link != nil {
-		return wire.Invalid("ConditionalFormatRule.format only supports bold, italic, strikethrough, foreground color and background color.")
+		return wire.Invalid(
+			"ConditionalFormatRule.format only supports bold, italic, strikethrough, foreground color and background color.",
+		)
 	}
 	return nil
 }

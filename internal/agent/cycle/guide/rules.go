@@ -92,7 +92,8 @@ func (s Set) MissingBoxes(tab *grid.Tab, isWritten func(row, at int) bool) (cell
 	for _, c := range s.Columns {
 		for row := tab.HeaderRow + 1; c.HasBoxes() && row < tab.End; row++ {
 			cell := tab.Formatted.At(row, c.At)
-			if cell.Help != awaitingBox.Help || (cell.Kind != sheetcell.Boolean && !isWritten(row, c.At)) || !tab.Info.MayEditCell(row, c.At) {
+			isFilled := cell.Kind == sheetcell.Boolean || isWritten(row, c.At)
+			if cell.Help != awaitingBox.Help || !isFilled || !tab.Info.MayEditCell(row, c.At) {
 				continue
 			}
 			if last := len(cells) - 1; last >= 0 && cells[last].Left == c.At && cells[last].Bottom == row {

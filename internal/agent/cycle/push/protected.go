@@ -54,7 +54,13 @@ func (w *Writer) Unprotected(tab *grid.Tab, renames []binding.RenameHeader) []bi
 const locksLast = 20 * time.Second
 
 // SpareProtected is Spare for the protected ranges that were last seen, unless they are in the way and may have changed since.
-func (w *Writer) SpareProtected(ctx context.Context, tab *grid.Tab, layout *binding.Layout, in merge.Input, plan *merge.Plan) (Blocked, error) {
+func (w *Writer) SpareProtected(
+	ctx context.Context,
+	tab *grid.Tab,
+	layout *binding.Layout,
+	in merge.Input,
+	plan *merge.Plan,
+) (Blocked, error) {
 	spare := func() (merge.Plan, Blocked) {
 		info := cmp.Or(w.Editor.Book.Tab(*w.Memory.State.Tab), &gsheets.Tab{})
 		w.protection.locks = info.Locks

@@ -128,7 +128,8 @@ func (w *Writer) advanceBase(update *memory.Update, batch *memory.Batch, entry r
 }
 
 // forgetRow takes a row out of the base, and archives what it had. If the application
-// deleted it, that may have been to erase it, and only what people typed is kept. The same goes for one that leaves, as the store has the rest.
+// deleted it, that may have been to erase it, and only what people typed is kept. The same goes for one that leaves, as the store has the
+// rest.
 func (w *Writer) forgetRow(update *memory.Update, batch *memory.Batch, entry receipt.Entry, header, row sheetcell.Row, leaves bool) {
 	m := w.Memory
 	if values := m.Base.Values(entry.Key); values != nil && !m.Undone[entry.Key] {
