@@ -131,6 +131,9 @@ func TestPodUninstallLeavesOnlyTheData(t *testing.T) {
 	plants := r.triples(r.plants)
 	r.sync(0, "--once")
 	r.same("the count of files", len(r.files()), 4)
+	r.sheet.Set("Plants", "D2", [][]any{{"Not saved: some reason"}})
+	tab, _ := r.sheet.Tab("Plants")
+	r.same("the color of a held row", r.sheet.ScreenCell(tab.ID, 1, 3).Fill, "#ffcccc")
 
 	r.contains(r.sync(0, "uninstall").stdout.String(), "Pod plants", "conflict log and archive")
 	r.same("the files", slices.Sorted(maps.Keys(r.files())), []string{"credentials.json", "sync.yaml"})
