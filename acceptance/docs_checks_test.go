@@ -26,7 +26,7 @@ func (r *reader) checkYAML(text string) {
 	_, err := syncconfig.Load(filepath.Join(r.dir, name), func(variable string) (string, bool) {
 		value, known := map[string]string{
 			"MYSQL_DSN": "user:password@tcp(127.0.0.1:3306)/shop", "WEBHOOK_SECRET": strings.Repeat("a", 32), "SOLID_ID": "an-id", "SOLID_SECRET": "a-secret",
-			"ALERT_URL": "http://127.0.0.1:1/hooks/a-secret",
+			"ALERT_URL": "http://127.0.0.1:1/hooks/a-secret", "POD": "https://pod.example/garden/",
 		}[variable]
 		return value, known
 	})

@@ -21,6 +21,7 @@ var notFollowed = map[string]string{
 	"7574d713": "docs/connector/airbyte.md: it needs a cluster",
 	"202848b0": "docs/project/architecture.md: a diagram",
 	"0d449926": "docs/sync/monitoring.md: a config of Prometheus",
+	"09535733": "docs/guides/pod.md: the tests' own Solid server stands in for the one that it starts",
 	"0ceac685": "docs/sync/realtime.md: it opens a public tunnel",
 	"e002c21e": "examples/cluster/README.md: it needs a Docker engine",
 	"0ec4e764": "examples/cluster/README.md: it needs a cluster",
@@ -123,6 +124,7 @@ var stories = map[string]func(*reader){
 			return slices.Equal(r.mysql.query("SELECT item FROM orders ORDER BY id"), []string{"Tin kettle", "Storm lantern", "Oil can"})
 		})
 	},
+	"docs/guides/pod.md": followThePodGuide,
 	"docs/sync/switching.md": func(r *reader) {
 		solid := solidtest.Shared(r.T)
 		owner := solid.Pod(r.T)
@@ -152,7 +154,7 @@ var stories = map[string]func(*reader){
 		_, err := sparql.Parse("SELECT * {\n  ?s ?p ?o\n  GRAPH ?g { ?s a ?type }\n}", "https://pod.example/")
 		r.wantShown(r.upTo("line 3").text, fmt.Sprintln(err))
 	},
-	"docs/sync/config.md": func(r *reader) {
+	"docs/sync/solid.md": func(r *reader) {
 		fields := strings.ReplaceAll(r.upTo("fields:").text, "\n", "\n      ")
 		r.checkYAML(
 			"syncs:\n  - spreadsheet: YOUR_LINK\n    tab: Seeds\n    solid:\n      resources: https://pod.example/seeds\n      " + fields,

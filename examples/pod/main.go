@@ -1,4 +1,5 @@
 // Command pod runs `sheetsync sync` on the files in this folder, between the sandbox and a Solid server on this machine.
+// With -pod-only it runs just an empty Solid server, for docs/guides/pod.md.
 package main
 
 import (
@@ -7,6 +8,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -52,9 +54,18 @@ Ctrl-C stops the example and removes its data.
 
 `
 
+const podOnlyGuide = `A pod is running, which only this machine can reach. In another terminal, run:
+
+  export POD=%sgarden/
+
+Ctrl-C stops it and removes its data.
+`
+
 func main() {
+	podOnly := flag.Bool("pod-only", false, "run only an empty Solid server")
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx)
+	err := run(ctx, *podOnly)
 	// A signal is the usual way to end.
 	failed := err != nil && ctx.Err() == nil
 	stop()
@@ -64,9 +75,12 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) error {
+func run(ctx context.Context, podOnly bool) error {
 	if err := installServer(ctx); err != nil {
 		return fmt.Errorf("install Community Solid Server: %w; the example needs Node.js 20 or later, with npm", err)
+	}
+	if podOnly {
+		return servePod(ctx)
 	}
 	// The agent keeps its state beside its config, so it gets a copy.
 	dir, err := os.MkdirTemp("", "sheetsync-example")
@@ -94,6 +108,18 @@ func run(ctx context.Context) error {
 		}
 	}
 	return runAgent(ctx, dir, pod)
+}
+
+func servePod(ctx context.Context) error {
+	fmt.Fprintln(os.Stderr, "Starting the Solid server. The first time takes longer.")
+	server, err := solidtest.Start()
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	fmt.Printf(podOnlyGuide, server.URL)
+	<-ctx.Done()
+	return nil
 }
 
 func command(ctx context.Context, name string, args ...string) *exec.Cmd {

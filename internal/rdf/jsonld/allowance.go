@@ -49,7 +49,7 @@ var (
 )
 
 // allowance is what a document may cost to read. A few bytes of JSON-LD can stand for a long IRI or for much work, so a limit on its
-// size is not enough.
+// size is not enough: a prefix of 200 kB that 12,000 ids use comes to 2.4 GB.
 type allowance struct{ values, spent, growth, grown int64 }
 
 func allowanceFor(data []byte) *allowance {

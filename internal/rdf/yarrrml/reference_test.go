@@ -33,6 +33,13 @@ type statement struct {
 	Target string
 }
 
+// The reference tools are @rmlio/yarrrml-parser and @comake/rmlmapper-js. These cases differ on purpose:
+//   - In an IRI template they encode a cell's non-ASCII letters, and keep ! ' and *. R2RML says the opposite.
+//   - They do not encode a template that is an object of rdf:type, though they do for "a".
+//   - They replace $& in a cell of a literal template, and can take braces in such a template for columns.
+//   - They turn \\ into /, ex:a:b into ex:a, and 1.50 into 1.5.
+//   - They obey ~iri in the middle of a value, but take ~literal, and ~iri on a subject or in value, for text.
+//   - They ignore type beside objects.
 func TestAgreesWithTheReferenceTools(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(*seed, 0)), map[string]int{}}
 	var samples []sample
