@@ -28,13 +28,14 @@ const (
 // Durable reports whether a tab in this phase outlives its run.
 func (p Phase) Durable() bool { return p >= Checkpointed }
 
-// detail is that of a durable tab's marker, as docs/project/formats.md describes it. Its four flags spell the phase.
+// detail is that of a durable tab's marker. Its four flags spell the phase.
 type detail struct {
-	// Kinds has the letter of each column's kind.
-	Kinds       string       `json:"kinds,omitempty"`
-	Generation  int64        `json:"generation,omitzero"`
-	Zone        string       `json:"zone,omitempty"`
-	Spoiled     bool         `json:"spoiled,omitzero"`
+	// Kinds has the letter of each column's kind, and Zone is the one in which timestamps are shown.
+	Kinds      string `json:"kinds,omitempty"`
+	Generation int64  `json:"generation,omitzero"`
+	Zone       string `json:"zone,omitempty"`
+	Spoiled    bool   `json:"spoiled,omitzero"`
+	// Kept is how many rows a retry may rely on. Long, Widest and Text weigh the long cells and the text of the rows.
 	Kept        int          `json:"rows,omitzero"`
 	Long        int          `json:"long,omitzero"`
 	Widest      int          `json:"widest,omitzero"`
@@ -42,11 +43,15 @@ type detail struct {
 	Complete    bool         `json:"complete,omitzero"`
 	Begun       bool         `json:"begun,omitzero"`
 	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
-	KeptInAll   *int         `json:"pile,omitzero"`
-	AppendOnly  bool         `json:"tail,omitzero"`
-	CopyOf      string       `json:"from,omitempty"`
-	Uncollapsed *Keys        `json:"raw,omitzero"`
-	Replays     [][2]int     `json:"replays,omitempty"`
+	// KeptInAll is Kept through all spreadsheets.
+	KeptInAll  *int `json:"pile,omitzero"`
+	AppendOnly bool `json:"tail,omitzero"`
+	// CopyOf says whose staged rows these copy.
+	CopyOf string `json:"from,omitempty"`
+	// Uncollapsed has the key and the cursor, for as long as a key may be there twice.
+	Uncollapsed *Keys `json:"raw,omitzero"`
+	// Replays are rows that a retry has staged a second time, and that are to be dropped.
+	Replays [][2]int `json:"replays,omitempty"`
 }
 
 // PhaseOf returns the phase of the tab with this marker, or Absent if it is no staging tab.

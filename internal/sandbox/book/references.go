@@ -8,6 +8,18 @@ import (
 	"github.com/sheetsync/sheetsync/internal/sandbox/wire"
 )
 
+// How references follow a change, each with the kind of evidence that there is for it:
+//
+//   - Insert a row at row 2: A2:A9, A2:A, A:A become A3:A10, A3:A, A:A (reported).
+//   - Insert a row at row 9: A2:A9, A2:A8 become A2:A10, A2:A8 (reported).
+//   - Delete rows 5 to 9: A2:A9, A7 become A2:A4, #REF! (reported).
+//   - Lower rowCount to 4: A2:A9, A7 become A2:A4, #REF! (assumed).
+//   - Move row 9 up to row 5: A2:A9, A9 become A2:A9, A5 (assumed).
+//   - Rename the tab Old to New one: Old!A1 become 'New one'!A1 (reported).
+//   - Duplicate the tab Old as Twin: Old!A1 become Twin!A1, in the copy (reported).
+//   - repeatCell, in the range's second row: A2, A$2 become A3, A$2 (documented).
+//   - Paste or sort a formula two rows up: A5, A$5, A2 become A3, A$5, #REF! (assumed).
+
 // lineChange is an insertion, a deletion or a move that formulas have yet to follow.
 // They follow a run of changes in one pass, since a batch may delete thousands of rows one by one.
 type lineChange struct {

@@ -10,6 +10,19 @@ import (
 	"github.com/sheetsync/sheetsync/internal/sandbox/wire"
 )
 
+// How one of Google's tables behaves, each with the kind of evidence that there is for it:
+//
+//   - addTable picks a name such as Table1, names each column after its header cell, adds colors and banding, and freezes a
+//     header in row 1 (recorded).
+//   - updateTable with range adds or drops rows (recorded).
+//   - It adds or drops columns too, and each type stays with its column (assumed).
+//   - A footer color adds a row, and removing it drops one (documented).
+//   - columnProperties replaces all types, and writes each name into its header cell. For a typed column without a name,
+//     addTable writes Column 1 and updateTable is a 400 (reported).
+//   - A formula in the header is a 400 for addTable. One written there later becomes a name such as Column 2 (reported).
+//   - Typing a column as BOOLEAN turns its text and blanks into FALSE (reported).
+//   - Later blanks in that column become FALSE too, and an empty header cell gets a name (assumed).
+
 // A tab keeps only the typed columns of its tables, without names: a column's name is its header cell.
 
 func (b *Book) findTable(match func(wire.Table) bool) *wire.Table {
