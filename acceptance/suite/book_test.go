@@ -19,6 +19,14 @@ import (
 	"google.golang.org/api/sheets/v4"
 
 	"github.com/sheetsync/sheetsync/acceptance/suite/fence"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
+)
+
+type (
+	request = sheets.Request
+	row     = edits.Row
+	tab     = edits.Tab
 )
 
 // book is one case's share of a spreadsheet, seen through Google's own client.
@@ -104,7 +112,7 @@ func (b *book) removals(inside *sheets.Spreadsheet) (requests []*request) {
 	}
 	for _, sheet := range inside.Sheets {
 		if title := sheet.Properties.Title; strings.HasPrefix(title, b.prefix) || strings.HasPrefix(title, "_sheetsync") {
-			requests = append(requests, tab{id: sheet.Properties.SheetId}.delete())
+			requests = append(requests, tab{ID: sheet.Properties.SheetId}.Delete())
 		}
 	}
 	return requests
@@ -142,19 +150,9 @@ func (b *book) send(ctx context.Context, requests ...*request) error {
 
 func (b *book) do(requests ...*request) { fetch(b, b.batch(b.ctx, requests).Do) }
 
-// refuses sends a batch that may be invalid.
-func (b *book) refuses(requests ...*request) bool {
-	_, err := patiently(b, b.batch(b.ctx, requests).Do)
-	if statusOf(err) != http.StatusBadRequest {
-		b.must(err)
-	}
-	return err != nil
-}
-
-// newID is for a tab or for metadata.
 func newID() int64 { return 1 + mathrand.Int64N(math.MaxInt32-1) }
 
-func (b *book) newTab(name string) tab { return tab{newID(), name, b.prefix + name} }
+func (b *book) newTab(name string) tab { return tab{ID: newID(), Title: b.prefix + name} }
 
 // addTab adds a tab that its rows fill exactly.
 func (b *book) addTab(name string, rows ...row) tab {
@@ -163,7 +161,7 @@ func (b *book) addTab(name string, rows ...row) tab {
 		columns = max(columns, len(cells))
 	}
 	t := b.newTab(name)
-	b.do(t.add(len(rows), columns), t.set(0, 0, rows...))
+	b.do(t.Add(len(rows), columns), t.Set(0, 0, rows...))
 	return t
 }
 
@@ -195,13 +193,11 @@ func (b *book) sheet(name string) *sheets.Sheet {
 // find returns a tab that the connector made.
 func (b *book) find(name string) tab {
 	properties := b.sheet(name).Properties
-	return tab{properties.SheetId, name, properties.Title}
+	return tab{ID: properties.SheetId, Title: properties.Title}
 }
 
-func quoted(title string) string { return "'" + strings.ReplaceAll(title, "'", "''") + "'" }
-
 func (b *book) render(title, option string) []row {
-	return fetch(b, b.api.Values.Get(b.spreadsheet, quoted(title)+"!A:ZZZ").ValueRenderOption(option).Context(b.ctx).Do).Values
+	return fetch(b, b.api.Values.Get(b.spreadsheet, edits.Quoted(title)+"!A:ZZZ").ValueRenderOption(option).Context(b.ctx).Do).Values
 }
 
 // values gives formulas' results, dates as serial numbers, and inner blanks as "".
@@ -217,18 +213,4 @@ func (b *book) localTime(instant string) string {
 	at, err := time.Parse(time.RFC3339, instant)
 	b.must(err)
 	return at.In(zone).Format(time.DateTime)
-}
-
-// column describes the cells of a tab's first column, down to the last that is not plain and empty.
-func (b *book) column(t tab) (cells []sheets.CellData) {
-	const fields = "sheets.data.rowData.values(userEnteredValue,userEnteredFormat.numberFormat)"
-	for _, data := range fetch(b, b.api.Get(b.spreadsheet).Ranges(quoted(t.title)+"!A:A").Fields(fields).Context(b.ctx).Do).Sheets[0].Data {
-		for _, rowData := range data.RowData {
-			cells = append(cells, sheets.CellData{})
-			if len(rowData.Values) > 0 {
-				cells[len(cells)-1] = *rowData.Values[0]
-			}
-		}
-	}
-	return cells
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"google.golang.org/api/sheets/v4"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
 )
 
 // copier reads streams from one story's tabs, and writes them to another's.
@@ -85,7 +87,7 @@ func TestCopyChangesIntoADedupedTab(t *testing.T) {
 	c := newCopier(s, "crew")
 	crew := c.to.stream("crew", "append_dedup", "id integer", "name string", "_ab_cdc_deleted_at instant").key("id")
 	state := c.pipe(nil, crew)
-	s.do(sheet.set(2, 1, row{"Bo B."}), sheet.appendRows(row{3, "Cy"}), sheet.deleteRow(1))
+	s.do(sheet.Set(2, 1, row{"Bo B."}), sheet.AppendRows(row{3, "Cy"}), sheet.DeleteRow(1))
 	c.pipe(state, crew)
 	s.same("the copy", byHeader(c.to.values("crew"))[1:], byHeader(s.values("crew"))[1:])
 }
@@ -123,7 +125,7 @@ func TestCopyKeepsInstants(t *testing.T) {
 	c := newCopier(s, "visits")
 	visits := c.to.stream("visits", "overwrite", "at instant")
 	c.pipe(nil, visits)
-	c.to.wantTab("visits", row{"at"}, row{serial(c.to.localTime(instant))})
+	c.to.wantTab("visits", row{"at"}, row{edits.Serial(c.to.localTime(instant))})
 	// It comes back with the offset of the copy's zone.
 	copied, _ := c.to.read(nil, visits).data(visits)[0]["at"].(string)
 	s.same("the instant", s.localTime(copied), s.localTime(instant))

@@ -6,12 +6,14 @@ import (
 	"testing"
 
 	"google.golang.org/api/sheets/v4"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
 )
 
 func TestDiscoverOffersEachTabButSheetsyncsOwn(t *testing.T) {
 	s := begin(t)
 	s.addTab("it's 注文!", row{"b", "a"}, row{1, 2})
-	s.do(s.addTab("hidden", row{"only a header"}).hide())
+	s.do(s.addTab("hidden", row{"only a header"}).Hide())
 	// A text that overfills its cell gets a hidden tab.
 	s.sync(s.stream("texts", "append", "text string"), encode(object{"text": overfullCell}))
 	s.same("the number of tabs", len(s.names()), 4)
@@ -85,13 +87,16 @@ func TestDiscoverOffersRanges(t *testing.T) {
 	s.do(
 		&request{
 			AddNamedRange: &sheets.AddNamedRangeRequest{
-				NamedRange: &sheets.NamedRange{Name: s.prefix + "fruit", Range: board.area(0, 0, 2, 2)},
+				NamedRange: &sheets.NamedRange{Name: s.prefix + "fruit", Range: board.Area(0, 0, 2, 2)},
 			},
 		},
 	)
 	s = s.with(
 		object{
-			"ranges": []object{{"name": "fruit", "range": s.prefix + "fruit"}, {"name": "tools", "range": quoted(board.title) + "!D1:D"}},
+			"ranges": []object{
+				{"name": "fruit", "range": s.prefix + "fruit"},
+				{"name": "tools", "range": edits.Quoted(board.Title) + "!D1:D"},
+			},
 		},
 	)
 	offers := s.discover()

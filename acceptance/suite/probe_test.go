@@ -1,95 +1,46 @@
 package suite
 
 import (
-	"cmp"
 	"fmt"
-	"net/http"
-	"slices"
+	"io"
+	"net/http/httptest"
+	"os"
+	"strings"
 	"testing"
 
-	"github.com/sheetsync/sheetsync/internal/sandbox"
+	"github.com/sheetsync/sheetsync/acceptance/suite/launch"
 )
 
-// probe tries one thing that is assumed of Google. It runs no connector.
-type probe struct {
-	name, claim string
-	// ifWrong is what goes wrong in sheetsync. It is empty if only the sandbox takes the claim for true.
-	ifWrong string
-	try     func(*book) finding
-}
-
-type finding struct{ verdict, detail string }
-
-const (
-	held     = "held"
-	failed   = "failed"
-	unprobed = "cannot be probed"
-)
-
-var probes = slices.Concat(batchProbes, pasteProbes, cellProbes, referenceProbes, tableProbes, metadataProbes, trafficProbes)
-
-// fallsBack names the probes whose claims sheetsync finds false by itself, and then does without.
-var fallsBack = map[string]bool{"gzip": true, "metadata-id-reused": true}
-
-func expect(got, want any) finding {
-	if difference(got, want) != "" {
-		return finding{failed, fmt.Sprintf("got %.300s, want %.300s", encode(got), encode(want))}
-	}
-	return finding{verdict: held}
-}
-
-// stopped carries the error of a call that a probe needed.
-type stopped struct{ error }
-
-func (p probe) run(t *testing.T, at *site) (found finding) {
-	b := openBook(t, at)
-	b.abort = func(err error) { panic(stopped{err}) }
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case stopped:
-			found = (finding{failed, "a step was refused: " + cause.Error()})
-			if statusOf(cause.error) != http.StatusBadRequest {
-				// An outage says nothing about the claim, but the run is not a clean one.
-				found = finding{unprobed, cause.Error()}
-				t.Error("a call failed:", cause.error)
-			}
-		default:
-			panic(cause)
-		}
-	}()
-	return p.try(b)
-}
-
-// Probes of the quota need a sandbox that has one.
-var probedOptions = sandbox.Options{Quota: 60}
-
-// TestProbe fails only for a claim that sheetsync depends on.
+// TestProbe runs the probe command, and fails only for a difference that sheetsync does not cope with.
 func TestProbe(t *testing.T) {
-	var report string
-	for _, p := range probes {
-		t.Run(p.name, func(t *testing.T) {
-			found := p.run(t, siteFor(t, probedOptions))
-			entry := fmt.Sprintf(
-				"%-17s%s: %s\n%17sIf wrong: %s\n",
-				found.verdict,
-				p.name,
-				p.claim,
-				"",
-				cmp.Or(p.ifWrong, "only the sandbox is off"),
-			)
-			if found.detail != "" {
-				entry += fmt.Sprintf("%17sFound: %s\n", "", found.detail)
-			}
-			report += entry
-			if found.verdict == failed && p.ifWrong != "" && !fallsBack[p.name] {
-				t.Error("\n" + entry)
-			}
-		})
+	s := begin(t)
+	// The command keeps to its own tabs, and the fence's pacing would spoil its races and timings.
+	s.apiURL = s.baseURL
+	if s.sandbox != nil {
+		listener := httptest.NewServer(s.sandbox)
+		defer listener.Close()
+		s.apiURL = listener.URL
 	}
-	asked := "the sandbox, which says nothing about Google"
-	if live != nil {
-		asked = live.API.Host
+	var flags []string
+	if live != nil && os.Getenv("SHEETSYNC_PROBE_QUOTA") != "" {
+		flags = append(flags, "--use-up-quota")
 	}
-	fmt.Printf("\nProbes of %s:\n\n%s\n", asked, report)
+	r := s.start(launch.Destination, "probe", object{"config": s.config}, flags...)
+	output, err := io.ReadAll(r.lines)
+	s.must(err)
+	report := r.withoutSecrets(output)
+	r.finish()
+	fmt.Println(report)
+
+	const someDiffer = 3
+	if r.exitCode != 0 && (live == nil || r.exitCode != someDiffer) {
+		t.Errorf("it exited with %d: %s", r.exitCode, r.complaint)
+	}
+	s.contains("the report", report, "## As assumed")
+	if strings.Contains(report, "## Differences that matter") {
+		t.Error("sheetsync relies on something that differs")
+	}
+	if strings.Contains(report+r.complaint, s.spreadsheet) {
+		t.Error("it printed the spreadsheet's id")
+	}
 }

@@ -3,18 +3,26 @@ package suite
 import (
 	"testing"
 	"time"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
 )
 
 func TestIncrementalByCursorSendsOnlyLaterRows(t *testing.T) {
 	s := begin(t)
-	sheet := s.addTab("log", row{"what", "on"}, row{"b", date("2024-03-02")}, row{"a", date("2024-03-01")})
+	sheet := s.addTab("log", row{"what", "on"}, row{"b", edits.Date("2024-03-02")}, row{"a", edits.Date("2024-03-01")})
 	log := s.discover()["log"].selected().in("append").cursor("on")
 	first := s.read(nil, log).wantRecords(log, `
 		{"what":"b","on":"2024-03-02"}
 		{"what":"a","on":"2024-03-01"}`)
 	idle := s.read(first.states(), log).wantRecords(log, "")
 
-	s.do(sheet.appendRows(row{"too old", date("2024-02-01")}, row{"a tie", date("2024-03-02")}, row{"later", date("2024-03-10")}))
+	s.do(
+		sheet.AppendRows(
+			row{"too old", edits.Date("2024-02-01")},
+			row{"a tie", edits.Date("2024-03-02")},
+			row{"later", edits.Date("2024-03-10")},
+		),
+	)
 	// Any earlier state is a place to resume from.
 	for _, state := range [][]object{idle.states(), first.states()} {
 		s.read(state, log).wantRecords(log, `
@@ -30,7 +38,7 @@ func TestIncrementalFromAFarFutureStateSendsNothing(t *testing.T) {
 	sheet := s.addTab("log", row{"on"}, row{29990101})
 	log := s.stream("log", "append", "on integer").cursor("on")
 	future := s.read(nil, log).states()
-	s.do(sheet.set(1, 0, row{20240101}))
+	s.do(sheet.Set(1, 0, row{20240101}))
 	after := s.read(future, log).wantRecords(log, "").states()
 	s.read(after, log).wantRecords(log, "")
 }
@@ -41,14 +49,14 @@ func TestIncrementalKeepsAStateForEachStream(t *testing.T) {
 	sheet := s.addTab("low", row{"n"}, row{9})
 	high, low := s.stream("high", "append", "n integer").cursor("n"), s.stream("low", "append", "n integer").cursor("n")
 	state := s.read(nil, high, low).states()
-	s.do(sheet.appendRows(row{10}))
+	s.do(sheet.AppendRows(row{10}))
 	s.read(state, low, high).wantRecords(high, "").wantRecords(low, `{"n":10}`)
 }
 
 func TestChangeCaptureSendsEditsAndTombstones(t *testing.T) {
 	s := begin(t)
 	sheet := s.addTab("crew", row{"id", "name"}, row{1, "Ada"}, row{2, "Bo"}, row{3, "Cy"})
-	s = s.with(object{"primary_keys": []object{{"stream": sheet.title, "fields": []string{"id"}}}})
+	s = s.with(object{"primary_keys": []object{{"stream": sheet.Title, "fields": []string{"id"}}}})
 	offer := s.discover()["crew"]
 	s.same("the offered key", offer.Key, [][]string{{"id"}})
 	crew := offer.selected().in("append_dedup").key("id").with(object{"cursor_field": offer.DefaultCursor})
@@ -65,7 +73,7 @@ func TestChangeCaptureSendsEditsAndTombstones(t *testing.T) {
 	first := s.read(nil, crew)
 	s.same("the first read", changes(first), []row{{1, "Ada", false}, {2, "Bo", false}, {3, "Cy", false}})
 
-	s.do(sheet.set(1, 1, row{"Ada L."}), sheet.deleteRow(2), sheet.appendRows(row{4, "Di"}), sortDescending(sheet.area(1, 0, 3, 2)))
+	s.do(sheet.Set(1, 1, row{"Ada L."}), sheet.DeleteRow(2), sheet.AppendRows(row{4, "Di"}), edits.SortDescending(sheet.Area(1, 0, 3, 2)))
 	second := s.read(first.states(), crew)
 	s.same("the second read", changes(second), []row{{4, "Di", false}, {1, "Ada L.", false}, {2, nil, true}})
 	s.read(second.states(), crew).wantRecords(crew, "")

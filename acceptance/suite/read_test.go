@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/sheetsync/sheetsync/acceptance/suite/launch"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
 )
 
 // everyType has a column of each type, with a full row and a sparse one.
@@ -13,13 +15,13 @@ var everyType = []row{
 	{
 		"Ada",
 		3,
-		formatted{1234.5678, "NUMBER", "#,##0.0"},
+		edits.Formatted{Number: 1234.5678, Kind: "NUMBER", Pattern: "#,##0.0"},
 		true,
-		date("2024-02-29"),
-		formatted{0.375, "TIME", "hh:mm"},
-		timestamp("2024-02-29 18:00:00"),
+		edits.Date("2024-02-29"),
+		edits.Formatted{Number: 0.375, Kind: "TIME", Pattern: "hh:mm"},
+		edits.Timestamp("2024-02-29 18:00:00"),
 		"099",
-		formula("=3/2"),
+		edits.Formula("=3/2"),
 	},
 	{"=Bo", -1, 2, false, nil, nil, nil, "12"},
 }
@@ -74,7 +76,7 @@ func TestReadGivesTheDisplayedTextOfStringFields(t *testing.T) {
 
 func TestReadGivesInstantsInTheConfiguredZone(t *testing.T) {
 	s := begin(t).with(object{"time_zone": "Europe/Oslo"})
-	s.addTab("visits", row{"at"}, row{timestamp("2024-01-15 12:00:00")}, row{timestamp("2024-07-15 12:00:00")})
+	s.addTab("visits", row{"at"}, row{edits.Timestamp("2024-01-15 12:00:00")}, row{edits.Timestamp("2024-07-15 12:00:00")})
 	visits := s.discover()["visits"]
 	s.same("fields", visits.fields(), []string{"at instant"})
 	s.read(nil, visits.selected()).wantRecords(visits.selected(), `

@@ -34,7 +34,10 @@ type run struct {
 }
 
 // commandTimeout ends a command that hangs, while there is time to say which.
-func commandTimeout() time.Duration {
+func commandTimeout(verb string) time.Duration {
+	if verb == "probe" {
+		return 15 * time.Minute
+	}
 	if live != nil {
 		return 2 * time.Minute
 	}
@@ -42,13 +45,13 @@ func commandTimeout() time.Duration {
 }
 
 // start passes each file as the flag of its name. One that is not a string is saved as JSON.
-func (s *story) start(role launch.Role, verb string, files object) *run {
+func (s *story) start(role launch.Role, verb string, files object, flags ...string) *run {
 	s.Helper()
 	// An image opens the directory to its own user, so it needs a private parent.
 	private, err := os.MkdirTemp("", "sheetsync-job")
 	s.must(err)
 	s.Cleanup(func() { os.RemoveAll(private) })
-	job := launch.Job{Role: role, Dir: filepath.Join(private, "work"), Args: []string{verb}, APIURL: s.apiURL}
+	job := launch.Job{Role: role, Dir: filepath.Join(private, "work"), Args: append([]string{verb}, flags...), APIURL: s.apiURL}
 	s.must(os.Mkdir(job.Dir, 0o700))
 	for _, flag := range slices.Sorted(maps.Keys(files)) {
 		content, isText := files[flag].(string)
@@ -61,7 +64,7 @@ func (s *story) start(role launch.Role, verb string, files object) *run {
 		job.Args = append(job.Args, "--"+flag, flag+".json")
 	}
 
-	ctx, stop := context.WithTimeout(s.ctx, commandTimeout())
+	ctx, stop := context.WithTimeout(s.ctx, commandTimeout(verb))
 	s.Cleanup(stop)
 	process, err := target.Start(ctx, job)
 	s.must(err)

@@ -50,7 +50,7 @@ func sandboxSite(options sandbox.Options) (*site, error) {
 	server := sandbox.New(options)
 	s, err := newSite([]byte(encode(sandboxConfig(server.Create("acceptance").ID))), "http://sandbox.invalid", server.Transport())
 	if err == nil {
-		s.sandbox, s.quota = server, options.Quota
+		s.sandbox = server
 	}
 	return s, err
 }

@@ -52,7 +52,7 @@ const blankTab = "blank"
 func newStory(t *testing.T, at *site) *story {
 	t.Helper()
 	s := &story{T: t, book: openBook(t, at)}
-	s.do(s.newTab(blankTab).add(5, 5))
+	s.do(s.newTab(blankTab).Add(5, 5))
 	listener := httptest.NewServer(s.fence)
 	t.Cleanup(listener.Close)
 	s.config, s.apiURL = s.site.config, listener.URL

@@ -1,6 +1,10 @@
 package suite
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
+)
 
 func TestDedupKeepsTheHighestCursorOfEachKey(t *testing.T) {
 	s := begin(t)
@@ -46,7 +50,7 @@ func TestDedupComparesTimestampsAsInstants(t *testing.T) {
 	s.sync(visits, `{"id":1,"at":"2024-05-01T12:00:00+05:00"}`)
 	s.sync(visits, `{"id":1,"at":"2024-05-01T08:00:00Z"}`)
 	s.sync(visits, `{"id":1,"at":"2024-05-01T12:30:00+05:00"}`)
-	s.wantTab("visits", row{"at", "id"}, row{serial(s.localTime("2024-05-01T08:00:00Z")), 1})
+	s.wantTab("visits", row{"at", "id"}, row{edits.Serial(s.localTime("2024-05-01T08:00:00Z")), 1})
 }
 
 func TestDedupAppliesDeletions(t *testing.T) {
@@ -108,7 +112,7 @@ func TestDedupInATabThatAPersonSortedAndFiltered(t *testing.T) {
 		{"id":2,"name":"Bo"}
 		{"id":3,"name":"Cy"}`)
 	made := s.find("users")
-	s.do(sortDescending(made.area(1, 0, 3, 2)), made.filter("1"))
+	s.do(edits.SortDescending(made.Area(1, 0, 3, 2)), made.Filter("1"))
 	s.sync(users, `{"id":1,"name":"Ada L."}`)
 	s.wantTab("users", row{"id", "name"}, row{3, "Cy"}, row{2, "Bo"}, row{1, "Ada L."})
 	s.same("the filter is back", s.sheet("users").BasicFilter != nil, true)

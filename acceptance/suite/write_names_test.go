@@ -30,7 +30,7 @@ func TestWriteKeepsOneNameInSeveralNamespacesApart(t *testing.T) {
 	}
 	s.same("the number of tabs", len(s.names()), len(streams))
 	for title := range streams {
-		s.same("tab "+title, s.render(s.find(title).title, "UNFORMATTED_VALUE"), []row{{"from", "id"}, {title + "1", 1}})
+		s.same("tab "+title, s.render(s.find(title).Title, "UNFORMATTED_VALUE"), []row{{"from", "id"}, {title + "1", 1}})
 	}
 }
 

@@ -18,7 +18,7 @@ func TestWriteOverwriteReplacesTheRowsAndKeepsTheTab(t *testing.T) {
 
 	s.sync(tides, `{"port":"Brest"}`)
 	s.wantTab("tides", row{"metres", "port"}, row{"", "Brest"})
-	s.same("the tab's id", s.find("tides").id, before.id)
+	s.same("the tab's id", s.find("tides").ID, before.ID)
 	s.wantTabs("tides")
 }
 

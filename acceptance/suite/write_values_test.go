@@ -3,6 +3,8 @@ package suite
 import (
 	"strings"
 	"testing"
+
+	"github.com/sheetsync/sheetsync/internal/probe/edits"
 )
 
 // wantStored writes one record twice. The first makes the tab and the second is
@@ -34,7 +36,19 @@ func TestWriteTypesCellsByTheSchema(t *testing.T) {
 		},
 		`{"a":"12","b":-7,"c":0.1,"d":false,"e":"2024-02-29","f":"2024-02-29T18:00:00","g":"2024-02-29T18:00:00+01:00","h":"06:30:00","i":null,"k":1e2}`,
 		row{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k"},
-		row{"12", -7, 0.1, false, serial("2024-02-29"), serial("2024-02-29 18:00:00"), serial(local), 6.5 / 24, "", "", 100},
+		row{
+			"12",
+			-7,
+			0.1,
+			false,
+			edits.Serial("2024-02-29"),
+			edits.Serial("2024-02-29 18:00:00"),
+			edits.Serial(local),
+			6.5 / 24,
+			"",
+			"",
+			100,
+		},
 	)
 	for _, cells := range s.shown("values")[1:] {
 		s.same("dates on display", cells[4:8], row{"2024-02-29", "2024-02-29 18:00:00", local, "06:30:00"})
@@ -102,7 +116,7 @@ func TestWriteKeepsUnionsAndValuesThatBreakTheSchema(t *testing.T) {
 
 func TestWriteShowsInstantsInTheConfiguredZone(t *testing.T) {
 	begin(t).with(object{"time_zone": "Asia/Tokyo"}).wantStored(
-		[]string{"at instant"}, `{"at":"2024-06-30T21:00:00Z"}`, row{"at"}, row{serial("2024-07-01 06:00:00")})
+		[]string{"at instant"}, `{"at":"2024-06-30T21:00:00Z"}`, row{"at"}, row{edits.Serial("2024-07-01 06:00:00")})
 }
 
 func TestWriteMakesEveryCellTextOnRequest(t *testing.T) {

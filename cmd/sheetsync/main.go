@@ -25,7 +25,7 @@ func main() {
 	root := newRootCommand()
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := stopWithin(ctx, commandStopTime, func() error {
+	err := stopWithin(ctx, stopTime(root), func() error {
 		failure := root.ExecuteContext(ctx)
 		return cmp.Or(failure, stdout.Flush())
 	})
@@ -77,6 +77,7 @@ func newRootCommand() *cobra.Command {
 		newSyncCommand(),
 		newAppsScriptCommand(),
 		newAuthCommand(),
+		newProbeCommand(),
 		newDemoCommand(),
 		newSandboxCommand(),
 	)
