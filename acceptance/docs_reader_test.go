@@ -119,6 +119,12 @@ func (r *reader) haveConnectorFiles() {
 	}
 }
 
+// haveHighQuota saves a config with which a probe takes a second, and not five minutes.
+func (r *reader) haveHighQuota() {
+	r.config["requests_per_minute"] = 100_000
+	r.save("config.json", encode(r.config))
+}
+
 func (r *reader) haveWrittenTabs() {
 	r.write(r.read("../examples/catalog.json"), r.read("../examples/messages.jsonl"))
 }

@@ -35,6 +35,7 @@ func section(help, title string) (lines []string) {
 var helpStories = map[string]func(*reader){
 	"sheetsync auth":      (*reader).haveOAuthClient,
 	"sheetsync demo sync": func(r *reader) { r.haveServerProgram(); r.haveMySQL() },
+	"sheetsync probe":     (*reader).haveHighQuota,
 	"sheetsync push":      func(r *reader) { r.haveKey("credentials.json"); r.save("orders.csv", "id\n1\n") },
 	"sheetsync pull": func(r *reader) {
 		r.haveKey("credentials.json")

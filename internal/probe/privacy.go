@@ -53,7 +53,8 @@ func newPrivacy(google gsheets.Settings) *privacy {
 func (p *privacy) addName(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if name = strings.TrimSpace(name); name != "" {
+	name = strings.TrimSpace(name)
+	if name != "" {
 		p.names[name] = true
 	}
 }

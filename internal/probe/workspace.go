@@ -44,7 +44,13 @@ func newWorkspace(ctx context.Context, google gsheets.Settings, private *privacy
 	quota := google.RequestsPerMinute
 	limiter := func() *rate.Limiter { return rate.NewLimiter(rate.Limit(quota)*0.75/60, max(racers, quota/10)) }
 	return &workspace{
-		client: client, private: private, quota: quota, reads: limiter(), writes: limiter(), own: map[int64]bool{}, others: map[int64]bool{},
+		client:  client,
+		private: private,
+		quota:   quota,
+		reads:   limiter(),
+		writes:  limiter(),
+		own:     map[int64]bool{},
+		others:  map[int64]bool{},
 	}, err
 }
 
