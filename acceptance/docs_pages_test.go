@@ -15,7 +15,7 @@ import (
 
 // notFollowed has the checksums of the blocks that cannot be checked here, each with its page and the reason.
 var notFollowed = map[string]string{
-	"e9f80623": "docs/project/acceptance.md: a sample of the probes' report",
+	"9ffa57bb": "docs/project/acceptance.md: a sample of the probes' report",
 	"653411b9": "docs/connector/airbyte.md: it needs a Docker engine",
 	"34d13cb9": "docs/connector/airbyte.md: it needs a cluster",
 	"7574d713": "docs/connector/airbyte.md: it needs a cluster",

@@ -121,7 +121,8 @@ func TestSpecRendersAsAForm(t *testing.T) {
 			"credentials/client_id", "credentials/client_secret", "credentials/refresh_token", "credentials/service_account_info",
 		})
 		s.same("required fields", at(spec, "connectionSpecification", "required"), []string{"spreadsheet_id", "credentials"})
-		s.contains("documentationUrl", fmt.Sprint(spec["documentationUrl"]), "https://", string(role))
+		page := map[launch.Role]string{launch.Destination: "writing", launch.Source: "reading"}[role]
+		s.contains("documentationUrl", fmt.Sprint(spec["documentationUrl"]), "https://", page)
 		if role == launch.Destination {
 			s.contains("modes", encode(spec["supported_destination_sync_modes"]), `"overwrite"`, `"append"`, `"append_dedup"`)
 		}
