@@ -19,7 +19,7 @@ var notFollowed = map[string]string{
 	"653411b9": "docs/connector/airbyte.md: it needs a Docker engine",
 	"34d13cb9": "docs/connector/airbyte.md: it needs a cluster",
 	"7574d713": "docs/connector/airbyte.md: it needs a cluster",
-	"202848b0": "docs/project/architecture.md: a diagram",
+	"78126fab": "docs/project/architecture.md: a diagram",
 	"0d449926": "docs/sync/monitoring.md: a config of Prometheus",
 	"09535733": "docs/guides/pod.md: the tests' own Solid server stands in for the one that it starts",
 	"0ceac685": "docs/sync/realtime.md: it opens a public tunnel",

@@ -22,7 +22,7 @@ func (c *Config) placeRecords(mysql, records value, database store.Database) (er
 	first, known := c.records[database]
 	switch {
 	case known && first.database != placed.database:
-		return mysql.Failf("has the same dsn as the one on line %d, so it needs the same records; add it to both, or to neither", first.line)
+		return mysql.Failf("has the same dsn as the one on line %d, but other records; give both the same", first.line)
 	case known:
 		return nil
 	case records.Node != nil && database.(*mysqlstore.Database).KeepRecordsIn(placed.database) != nil:
