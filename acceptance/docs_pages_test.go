@@ -113,18 +113,10 @@ var stories = map[string]func(*reader){
 		r.env = []string{"WEBHOOK_SECRET=a-secret-for-the-webhook"}
 		r.checkGoCode(`"net/http"; "github.com/sheetsync/sheetsync/internal/sandbox"`, r.upTo("server := ").text+"_ = client")
 	},
-	"docs/guides/slice.md": func(r *reader) {
-		r.haveKey("credentials.json")
-		r.haveMySQL()
-		r.followAll()
-		r.await("the tab", func() bool { return slices.Equal(r.filledRows("Open orders", "item"), []string{"Copper kettle"}) })
-		r.same("the header", r.sheet.Values("Open orders")[0], []any{"id", "item", "state", "_status"})
-		r.sheet.Set("Open orders", "B2", [][]any{{"Tin kettle"}, {"Oil can"}})
-		r.await("the edits", func() bool {
-			return slices.Equal(r.mysql.query("SELECT item FROM orders ORDER BY id"), []string{"Tin kettle", "Storm lantern", "Oil can"})
-		})
-	},
-	"docs/guides/pod.md": followThePodGuide,
+	"docs/guides/slice.md":   sliceStory,
+	"docs/guides/report.md":  queryReportStory,
+	"docs/guides/recover.md": recoveryStory,
+	"docs/guides/pod.md":     followThePodGuide,
 	"docs/sync/switching.md": func(r *reader) {
 		solid := solidtest.Shared(r.T)
 		owner := solid.Pod(r.T)
@@ -165,16 +157,6 @@ var stories = map[string]func(*reader){
 		r.haveMySQL()
 		r.followAll()
 		r.mysql.awaitBothSides("1 Copper kettle 2", "2 Storm lantern 6")
-	},
-	"docs/guides/recover.md": func(r *reader) {
-		r.haveFirstSync()
-		r.mysql.sync(0, "--once")
-		rows := r.mysql.tableRows()
-		r.sheet.Set("Orders", "B2", filledDown("oops", len(rows)))
-		r.mysql.sync(0, "--once")
-		r.replace("sheetsync sync undo", "echo yes | sheetsync sync undo")
-		r.followAll()
-		r.same("the table", r.mysql.tableRows(), rows)
 	},
 	"examples/pod/README.md": func(r *reader) {
 		solid := solidtest.Shared(r.T)
