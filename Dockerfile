@@ -19,7 +19,7 @@ FROM $RUNTIME_IMAGE AS runtime
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /out/sheetsync /usr/local/bin/sheetsync
 COPY LICENSE /usr/local/share/sheetsync/LICENSE
-LABEL io.airbyte.version="0.1.0" \
+LABEL io.airbyte.version="0.2.0" \
       org.opencontainers.image.source="https://github.com/sheetsync/sheetsync"
 USER 1000:1000
 

@@ -6,7 +6,7 @@ data:
   connectorType: source
   connectorSubtype: api
   dockerRepository: ghcr.io/sheetsync/source-sheetsync
-  dockerImageTag: 0.1.0
+  dockerImageTag: 0.2.0
   documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/connector/reading.md
   githubIssueLabel: source-sheetsync
   license: MIT

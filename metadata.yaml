@@ -6,7 +6,7 @@ data:
   connectorType: destination
   connectorSubtype: api
   dockerRepository: ghcr.io/sheetsync/destination-sheetsync
-  dockerImageTag: 0.1.0
+  dockerImageTag: 0.2.0
   documentationUrl: https://github.com/sheetsync/sheetsync/blob/main/docs/connector/writing.md
   githubIssueLabel: destination-sheetsync
   license: MIT

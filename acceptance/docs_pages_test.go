@@ -16,8 +16,8 @@ import (
 // notFollowed has the checksums of the blocks that cannot be checked here, each with its page and the reason.
 var notFollowed = map[string]string{
 	"9ffa57bb": "docs/project/acceptance.md: a sample of the probes' report",
-	"653411b9": "docs/connector/airbyte.md: it needs a Docker engine",
-	"34d13cb9": "docs/connector/airbyte.md: it needs a cluster",
+	"d5df9307": "docs/connector/airbyte.md: it needs a Docker engine",
+	"de137aab": "docs/connector/airbyte.md: it needs a cluster",
 	"7574d713": "docs/connector/airbyte.md: it needs a cluster",
 	"78126fab": "docs/project/architecture.md: a diagram",
 	"0d449926": "docs/sync/monitoring.md: a config of Prometheus",

@@ -45,7 +45,7 @@ spec:
             matchLabels: {app: sheetsync}
       containers:
         - name: sheetsync
-          image: YOUR_REGISTRY/sheetsync:0.1.0
+          image: YOUR_REGISTRY/sheetsync:0.2.0
           args: [sync, --config, /etc/sheetsync/sync.yaml]
           env:
             - {name: GOOGLE_CREDENTIALS, value: /etc/google/credentials.json}
