@@ -15,7 +15,12 @@ func sliceStory(r *reader) {
 
 	r.sheet.Set(tab, "B3", [][]any{{"Oil can"}})
 	r.sheet.Set(tab, "C2", [][]any{{"sent"}})
-	r.awaitResult("SELECT CONCAT_WS(' ', item, state) FROM deliveries ORDER BY id", "Copper kettle sent", "Storm lantern sent", "Oil can open")
+	r.awaitResult(
+		"SELECT CONCAT_WS(' ', item, state) FROM deliveries ORDER BY id",
+		"Copper kettle sent",
+		"Storm lantern sent",
+		"Oil can open",
+	)
 	r.awaitRows(tab, "item", "Oil can")
 	r.same("the application's tables", r.mysql.schema(), []string{"deliveries"})
 }

@@ -28,7 +28,15 @@ func TestRaceOfASlice(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
 		for _, way := range []noticing{byTriggers, byBinlog, byComparison} {
 			t.Run(string(way), func(t *testing.T) {
-				events := []string{"left by the store", "left by the sheet", "left under a write", "came back", "outside key", "crash", "partial cycle"}
+				events := []string{
+					"left by the store",
+					"left by the sheet",
+					"left under a write",
+					"came back",
+					"outside key",
+					"crash",
+					"partial cycle",
+				}
 				race(t, historiesOr(36)/4, onSlice(t, server, way), 10, events...)
 			})
 		}
@@ -163,7 +171,8 @@ func (s *slicing) end(stepper *agent.Stepper) {
 		}
 		s.bringBack(r)
 	}
-	if slices.Sort(shown); !slices.Equal(shown, slices.Sorted(slices.Values(inside))) {
+	slices.Sort(shown)
+	if !slices.Equal(shown, slices.Sorted(slices.Values(inside))) {
 		h.fault("the tab has the rows %v, and the slice %v", shown, inside)
 	}
 	s.tidySheet()

@@ -60,7 +60,9 @@ func TestSoftDelete(t *testing.T) {
 
 func TestSoftDeleteTakesOverAColumnThatWasShown(t *testing.T) {
 	serverStory(t, func(w *world) {
-		w.exec("CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), gone BOOLEAN); INSERT INTO orders VALUES (1, 'rye', 0), (2, 'bun', 1)")
+		w.exec(
+			"CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), gone BOOLEAN); INSERT INTO orders VALUES (1, 'rye', 0), (2, 'bun', 1)",
+		)
 		w.sync.AddColumns = nil
 		w.settle()
 		w.softDelete("gone")
@@ -72,8 +74,10 @@ func TestSoftDeleteTakesOverAColumnThatWasShown(t *testing.T) {
 
 func TestSliceWithLeastRights(t *testing.T) {
 	serverStory(t, func(w *world) {
-		w.exec(`CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, item VARCHAR(20), state CHAR(4) DEFAULT 'open', cost INT, gone DATETIME);
-			INSERT INTO orders (item, state) VALUES ('rye', 'open'), ('caviar', 'sent'), ('tea', 'open'), ('bun', 'open')`)
+		w.exec(
+			`CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, item VARCHAR(20), state CHAR(4) DEFAULT 'open', cost INT, gone DATETIME);
+			INSERT INTO orders (item, state) VALUES ('rye', 'open'), ('caviar', 'sent'), ('tea', 'open'), ('bun', 'open')`,
+		)
 		w.leastRights("slice", "SELECT (id, item, state, gone), INSERT (id, item, state), UPDATE (item, state, gone) ON orders")
 		w.where("cost > 0")
 		w.fails("sync.yaml:7: where reads what the MySQL account may not", "grant it SELECT")

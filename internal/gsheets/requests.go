@@ -239,7 +239,9 @@ func SetNumberFormat(r Range, number *sheets.NumberFormat) Request {
 
 // SetPopup gives cells a note, which shows while the pointer is over them.
 func SetPopup(r Range, text string) Request {
-	return encode(sheets.Request{RepeatCell: &sheets.RepeatCellRequest{Range: r.grid(), Cell: &sheets.CellData{Note: text}, Fields: "note"}})
+	return encode(
+		sheets.Request{RepeatCell: &sheets.RepeatCellRequest{Range: r.grid(), Cell: &sheets.CellData{Note: text}, Fields: "note"}},
+	)
 }
 
 // ClearFormat removes all formatting.

@@ -94,7 +94,10 @@ func (t target) forTab(tab string) target {
 }
 
 // recordsPrefix leaves room for a digest in a name of 64 characters.
-func (t target) recordsPrefix() string { return fmt.Sprintf("%.51s#", t.name) }
+func (t target) recordsPrefix() string {
+	name := []rune(t.name)
+	return string(name[:min(len(name), 51)]) + "#"
+}
 
 // recordsOf returns the name of a table's records as far as that is known, and makes no call.
 func (d *Database) recordsOf(table string) string {

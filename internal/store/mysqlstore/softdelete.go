@@ -28,7 +28,8 @@ func markerOf(t *table, setting store.Setting) (*column, error) {
 	case marker.isFlag(), marker.isMoment() && marker.nullable:
 		return marker, nil
 	}
-	return nil, setting.Refusef("must name a BOOLEAN or TINYINT column, or a DATETIME, TIMESTAMP or DATE that is NULL until its row is deleted")
+	return nil, setting.Refusef("must name a BOOLEAN or TINYINT column, " +
+		"or a DATETIME, TIMESTAMP or DATE that is NULL until its row is deleted")
 }
 
 func (c *column) isFlag() bool {
@@ -157,7 +158,10 @@ func (c *commit) unmark(ctx context.Context, i int, entry history.Entry) error {
 	if !same {
 		return nil
 	}
-	err = c.store.exec(ctx, "UPDATE "+v.byKey+" SET "+v.table.assignments(entry.Old, c.offset)+" WHERE "+match+"; "+c.store.markUndone(entry.ID))
+	err = c.store.exec(
+		ctx,
+		"UPDATE "+v.byKey+" SET "+v.table.assignments(entry.Old, c.offset)+" WHERE "+match+"; "+c.store.markUndone(entry.ID),
+	)
 	if err != nil {
 		return err
 	}

@@ -25,18 +25,23 @@ func TestAChoiceOfPredicatesIsEditedAndUndone(t *testing.T) {
 func TestRowsEnterAndLeaveByNotExistsAndMinus(t *testing.T) {
 	const query = `SELECT * {?s x:name ?name OPTIONAL {?s x:state ?state} MINUS {?s x:state "gone"}
 		FILTER NOT EXISTS {?new x:replaces ?s}} ORDER BY ?s`
-	story(t, query, []string{`x:a x:name "Ash". x:b x:name "Box". x:c x:name "Fir". x:d x:name "Yew". x:z x:replaces x:d.`}, func(w *world) {
-		w.syncInStep()
-		w.shows("urn:x:a|Ash", "urn:x:b|Box", "urn:x:c|Fir")
-		w.set("C2", "gone")
-		w.set("C3", "new")
-		w.contains(w.once().Held, "row 2: the query would not return this row, because of a filter")
-		w.set("C2", "")
-		w.update(0, `DELETE DATA {x:z x:replaces x:d}; INSERT DATA {x:z x:replaces x:c}`)
-		w.syncInStep()
-		w.shows("urn:x:a|Ash", "urn:x:b|Box|new", "urn:x:d|Yew")
-		w.holds(0, `a name "Ash"`, `b name "Box"`, `b state "new"`, `c name "Fir"`, `d name "Yew"`, `z replaces c`)
-	})
+	story(
+		t,
+		query,
+		[]string{`x:a x:name "Ash". x:b x:name "Box". x:c x:name "Fir". x:d x:name "Yew". x:z x:replaces x:d.`},
+		func(w *world) {
+			w.syncInStep()
+			w.shows("urn:x:a|Ash", "urn:x:b|Box", "urn:x:c|Fir")
+			w.set("C2", "gone")
+			w.set("C3", "new")
+			w.contains(w.once().Held, "row 2: the query would not return this row, because of a filter")
+			w.set("C2", "")
+			w.update(0, `DELETE DATA {x:z x:replaces x:d}; INSERT DATA {x:z x:replaces x:c}`)
+			w.syncInStep()
+			w.shows("urn:x:a|Ash", "urn:x:b|Box|new", "urn:x:d|Yew")
+			w.holds(0, `a name "Ash"`, `b name "Box"`, `b state "new"`, `c name "Fir"`, `d name "Yew"`, `z replaces c`)
+		},
+	)
 }
 
 func TestAggregatesBesideEditableColumns(t *testing.T) {
@@ -100,10 +105,15 @@ func TestRowsForEachYearOfASubject(t *testing.T) {
 
 func TestACastGivesACellOfDates(t *testing.T) {
 	const query = `SELECT * {?s x:at ?at BIND(xsd:date(?at) AS ?day) FILTER(xsd:date(?at) >= xsd:date("2027-01-02"))}`
-	story(t, query, []string{`x:a x:at "2027-01-02T09:00:00"^^xsd:dateTime. x:b x:at "2027-01-01T09:00:00"^^xsd:dateTime.`}, func(w *world) {
-		w.syncInStep()
-		w.set("B2", "2027-01-03T10:00:00")
-		w.syncInStep()
-		w.shows("urn:x:a|2027-01-03T10:00:00|46390")
-	})
+	story(
+		t,
+		query,
+		[]string{`x:a x:at "2027-01-02T09:00:00"^^xsd:dateTime. x:b x:at "2027-01-01T09:00:00"^^xsd:dateTime.`},
+		func(w *world) {
+			w.syncInStep()
+			w.set("B2", "2027-01-03T10:00:00")
+			w.syncInStep()
+			w.shows("urn:x:a|2027-01-03T10:00:00|46390")
+		},
+	)
 }
