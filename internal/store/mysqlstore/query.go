@@ -6,8 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +28,8 @@ func (r *source) runQuery(ctx context.Context) (*result, error) {
 		if err := s.prepareQuery(ctx, r.Query.Text); err != nil {
 			return nil, err
 		}
-		err = s.fetch(ctx, "EXECUTE sheetsync_query", func(m metadata) (visitor, error) {
+		const statement = "EXECUTE sheetsync_query"
+		err = s.fetch(ctx, statement, func(m metadata) (visitor, error) {
 			columns, err := m.columns(r.Query)
 			if err == nil {
 				rows, err = r.newResult(columns)
@@ -38,13 +37,14 @@ func (r *source) runQuery(ctx context.Context) (*result, error) {
 			if err != nil {
 				return nil, err
 			}
-			return func(fields [][]byte) error { return rows.add(withBitsAsNumbers(columns, fields)) }, nil
+			rows.rawBits = true
+			return rows.add, nil
 		})
 		if err == nil {
 			err = s.checkUncut(ctx, r.Query)
 		}
 		if err == nil {
-			err = s.shiftToUTC(ctx, rows)
+			err = s.shiftToUTC(ctx, statement, rows)
 		}
 		return rows, err
 	})
@@ -153,30 +153,4 @@ func (s *session) fetch(ctx context.Context, statement string, begin func(metada
 		}
 		return cmp.Or(err, rows.Close())
 	})
-}
-
-// quarterHour is the finest step at which a zone changes its offset.
-const quarterHour = 15 * time.Minute
-
-// shiftToUTC turns the TIMESTAMPs of a result, which came in the application's zone, into UTC. Only the server knows that zone.
-func (s *session) shiftToUTC(ctx context.Context, rows *result) error {
-	offsets := map[time.Time]time.Duration{}
-	rows.eachInstant(func(local time.Time, _ *column, _ *string) { offsets[local.Truncate(quarterHour)] = 0 })
-	for some := range slices.Chunk(slices.Collect(maps.Keys(offsets)), listItems) {
-		seconds, err := s.texts(ctx, "SELECT "+joinMap(some, ",", func(local time.Time) string {
-			return "UNIX_TIMESTAMP('" + local.Format(time.DateTime) + "') AS t"
-		}))
-		if err != nil {
-			return err
-		}
-		for i, local := range some {
-			offsets[local] = local.Sub(time.Unix(number(seconds[0][i]), 0))
-		}
-	}
-	rows.eachInstant(func(local time.Time, c *column, value *string) {
-		if offset := offsets[local.Truncate(quarterHour)]; offset != 0 {
-			*value = c.shifted(*value, -offset)
-		}
-	})
-	return nil
 }

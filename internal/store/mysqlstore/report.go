@@ -173,20 +173,39 @@ func (r *source) runTable(ctx context.Context) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
-		statement := "SELECT " + joinMap(rows.columns, ",", func(c *column) string { return c.shown(c.quoted) }) + " FROM " + quoted
+		var condition string
 		if r.Selection.Where.Text != "" {
-			condition, err := opened.checkWhere(ctx, &table{quoted: quoted}, r.Selection.Where)
-			if err != nil {
+			if condition, err = opened.checkWhere(ctx, &table{quoted: quoted}, r.Selection.Where); err != nil {
 				return nil, err
 			}
-			statement += " WHERE " + condition
 		}
-		// A view may have an order of its own.
-		if kinds[0][0] != "VIEW" {
-			statement += " ORDER BY " + joinMap(rows.key, ",", func(at int) string { return fmt.Sprint(at + 1) })
-		}
-		return rows, s.fetch(ctx, statement, func(metadata) (visitor, error) { return rows.add, nil })
+		return rows, s.selectInto(ctx, rows, quoted, condition, kinds[0][0] == "VIEW")
 	})
+}
+
+// selectInto fills a result with the rows of a table or a view that meet a condition, which may be empty.
+func (s *session) selectInto(ctx context.Context, rows *result, quoted, condition string, isView bool) error {
+	// MySQL may take a view's TIMESTAMP through the zone's clock before asUTC gets it, so that is read as a query's is.
+	local := isView && !s.mariaDB
+	list := joinMap(rows.columns, ",", func(c *column) string {
+		if local && c.isInstant() {
+			return c.quoted
+		}
+		return c.shown(c.quoted)
+	})
+	statement := "SELECT " + list + " FROM " + quoted
+	if condition != "" {
+		statement += " WHERE " + condition
+	}
+	// A view may have an order of its own.
+	if !isView {
+		statement += " ORDER BY " + joinMap(rows.key, ",", func(at int) string { return fmt.Sprint(at + 1) })
+	}
+	err := s.fetch(ctx, statement, func(metadata) (visitor, error) { return rows.add, nil })
+	if err != nil || !local {
+		return err
+	}
+	return s.shiftToUTC(ctx, statement, rows)
 }
 
 func (r *source) newTableResult(facts [][]string) (*result, error) {

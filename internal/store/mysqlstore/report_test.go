@@ -86,6 +86,31 @@ func TestAQueryAndAViewSpellEachTypeAsItsTableDoes(t *testing.T) {
 	})
 }
 
+func TestAQuerysTimestampsAreExactInARepeatedHour(t *testing.T) {
+	each(t, func(f *fixture) {
+		f.zone(time.Date(2020, 10, 25, 1, 0, 0, 0, time.UTC))
+		// Both are 02:30 in the zone.
+		const early, late, winter = "2020-10-25 00:30:00.5", "2020-10-25 01:30:00.5", "2020-12-01 00:00:00"
+		f.exec(`SET time_zone = '+00:00'; CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP(1) NULL, other TIMESTAMP NULL);
+			INSERT INTO t VALUES (1, ?, NULL), (2, ?, ?), (3, ?, NULL)`, early, late, winter, winter)
+		f.shows(queried("SELECT id AS id, at, other, HOUR(at) AS h FROM t ORDER BY h, id DESC -- local"),
+			"3|"+winter+"||1", "2|"+late+"|"+winter+"|2", "1|"+early+"||2")
+		f.shows(
+			queried("WITH few AS (SELECT * FROM t) SELECT at AS id, id AS n FROM few ORDER BY n DESC LIMIT 1, 2"),
+			late+"|2",
+			early+"|1",
+		)
+		f.shows(
+			queried("(SELECT id, at FROM t WHERE id = 2) UNION ALL (SELECT id, at FROM t WHERE id = 1) ORDER BY id"),
+			"1|"+early,
+			"2|"+late,
+		)
+		f.exec("CREATE VIEW v AS SELECT id, at FROM t WHERE id < 3 ORDER BY id; CREATE VIEW w AS SELECT DISTINCT id, at FROM v ORDER BY id")
+		f.shows(tabled("v", "id"), "1|"+early, "2|"+late)
+		f.shows(tabled("w", "id"), "1|"+early, "2|"+late)
+	})
+}
+
 func TestAReportNeedsOnlySelect(t *testing.T) {
 	each(t, func(f *fixture) {
 		f.exec(`CREATE TABLE t (id INT PRIMARY KEY, code CHAR(1), mood ENUM('😀', 'no'), secret INT);

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/sheetsync/sheetsync/internal/keyed"
 	"github.com/sheetsync/sheetsync/internal/merge"
@@ -22,14 +21,23 @@ type result struct {
 
 	// keySetting is what an error about the key points at.
 	keySetting store.Setting
-	rows       []merge.Row
-	bytes      int
+	// rawBits is set if the server sends each BIT as its bytes.
+	rawBits bool
+	rows    []merge.Row
+	bytes   int
 	// places has the position of each key's row, from 1 on, once the keys are checked.
 	places *keyed.Map[int]
 }
 
 func newResult(columns []*column, key []int, keySetting store.Setting) *result {
 	return &result{view: &view{columns: columns, key: key}, keySetting: keySetting}
+}
+
+func (r *result) parse(fields [][]byte) merge.Row {
+	if r.rawBits {
+		fields = withBitsAsNumbers(r.columns, fields)
+	}
+	return r.row(fields)
 }
 
 // add is the visitor of the rows.
@@ -40,7 +48,7 @@ func (r *result) add(fields [][]byte) error {
 				"leave such rows out, or give them a value with COALESCE", r.columns[at].Name, len(r.rows)+1)
 		}
 	}
-	row := r.row(fields)
+	row := r.parse(fields)
 	for _, value := range row {
 		r.bytes += len(value)
 	}
@@ -52,17 +60,6 @@ func (r *result) add(fields [][]byte) error {
 		return fmt.Errorf("%w, which is %d MiB", errResultTooLarge, maxResultBytes>>20)
 	}
 	return nil
-}
-
-// eachInstant visits the TIMESTAMPs, but for NULLs and zero dates.
-func (r *result) eachInstant(visit func(time.Time, *column, *string)) {
-	for at, c := range r.columns {
-		for i := 0; c.isInstant() && i < len(r.rows); i++ {
-			if clock, err := time.Parse(time.DateTime, r.rows[i][at]); err == nil {
-				visit(clock, c, &r.rows[i][at])
-			}
-		}
-	}
 }
 
 // checkKeys comes after the last row.
