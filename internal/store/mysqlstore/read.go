@@ -65,9 +65,15 @@ func (s *openTable) snapshot(ctx context.Context, of store.View, withRows bool) 
 	}
 	switch {
 	case of.Again && withRows:
-		snapshot.Rows, err = s.comparer.read(ctx, s.session, v, of.MaxRows)
+		err = s.atOneMoment(ctx, v.slice, func() (err error) {
+			snapshot.Rows, err = s.comparer.read(ctx, s.session, v, of.MaxRows)
+			return err
+		})
 	case of.Again && !s.isLogged():
-		snapshot.Doubtful, snapshot.Missed, err = s.comparer.changes(ctx, s.session, v, of.MaxRows)
+		err = s.atOneMoment(ctx, v.slice, func() (err error) {
+			snapshot.Doubtful, snapshot.Missed, err = s.comparer.changes(ctx, s.session, v, of.MaxRows)
+			return err
+		})
 	}
 	if err == nil {
 		err = s.query(ctx, strings.Join(append(statements, "COMMIT"), "; "), visitors...)

@@ -1,6 +1,7 @@
 package mysqlstore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -47,6 +48,26 @@ func (v *view) where(condition string) string {
 
 // from is a FROM clause for all of the tab's rows.
 func (v *view) from() string { return " FROM " + v.table.quoted + v.where("") }
+
+// atOneMoment stops the session's clock for some statements. A snapshot keeps the rows still, but not a condition with NOW(),
+// and a row that left between the fetch and its checksum would stay in the cache.
+func (s *session) atOneMoment(ctx context.Context, of slice, read func() error) error {
+	if of.where == "" {
+		return read()
+	}
+	switch err := s.exec(ctx, "SET timestamp = @@timestamp"); {
+	case serverError(err).Number != 0:
+		return read() // MariaDB's secure_timestamp forbids it
+	case err != nil:
+		return err
+	}
+	err := read()
+	if restartErr := s.exec(ctx, "SET timestamp = DEFAULT"); restartErr != nil {
+		s.wire.Close() // no write may be dated by that clock
+		return cmp.Or(err, restartErr)
+	}
+	return err
+}
 
 // checkSelection refuses a config that does not suit the table. It comes before anything is added to the database.
 func (s *openTable) checkSelection(ctx context.Context) error {
