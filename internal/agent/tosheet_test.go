@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -205,6 +206,33 @@ func TestAReportCanLoseItsStateFile(t *testing.T) {
 		w.must(os.Remove(state))
 		w.must(w.once().Err)
 		w.same("the writes of a fresh match with no news", w.server.Stats().Writes, writes)
+	})
+}
+
+func TestTheLaterOfTwoStateFilesKeepsAReport(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.notedReport()
+		w.run()
+		first := w.running
+		time.Sleep(time.Minute)
+		w.agent = &agent.Agent{Google: w.agent.Google, Syncs: slices.Clone(w.agent.Syncs), Log: w.agent.Log}
+		w.sync = &w.agent.Syncs[0]
+		w.report(largestFirst)
+		stopSecond := w.run()
+		for qty := range 6 {
+			w.set("B2", "typed")
+			w.exec("UPDATE orders SET qty = ? WHERE id = 1", qty)
+			time.Sleep(time.Minute)
+		}
+		w.contains(first.Status().Syncs[0].Error, "another state file")
+		w.same("the error of the second", w.status().Error, "")
+		w.same("times that one was ousted", strings.Count(w.log.String(), "lost its hold") <= 1, true)
+		w.shows("4 jam 40 n4", "3 tea 30 n3", "2 bun 20 n2", "1 rye 5 n1")
+
+		stopSecond()
+		w.exec("UPDATE orders SET qty = 7 WHERE id = 2")
+		time.Sleep(10 * time.Minute)
+		w.shows("4 jam 40 n4", "3 tea 30 n3", "2 bun 7 n2", "1 rye 5 n1")
 	})
 }
 

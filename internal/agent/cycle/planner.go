@@ -119,6 +119,9 @@ func (p *planner) newEditor(ctx context.Context, book *gsheets.Book) (err error)
 	if p.subject.Traits.Local {
 		standing.Target = fmt.Sprintf("%.6x", sha256.Sum256([]byte(sheetcell.Fold(p.pair.Tab))))
 	}
+	if p.pair.Report {
+		standing.Succeeds = p.unsaved.earlierRuns(standing.Predecessors(book))
+	}
 	warn := func(format string, args ...any) { p.log.Warn(fmt.Sprintf(format, args...)) }
 	p.editor, err = table.NewEditor(ctx, table.Editor{Client: client, Lease: standing, Limits: limits, Book: book, Warn: warn})
 	return err

@@ -48,3 +48,15 @@ func (p *planner) changeZone(ctx context.Context) (*gsheets.Tab, error) {
 func (p *Pair) reportStream() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte("report\x00"+sheetcell.Fold(p.Tab))))
 }
+
+// earlierRuns takes the runs that have a lease tab for a report now, and returns those that the sync may take over from. They are its
+// own, and those that it met at its start. One that came later has another state file, and the two must not keep ousting each other.
+func (u *unsaved) earlierRuns(present []string) map[string]bool {
+	if u.succeeds == nil {
+		u.succeeds = map[string]bool{}
+		for _, run := range present {
+			u.succeeds[run] = true
+		}
+	}
+	return u.succeeds
+}

@@ -72,6 +72,8 @@ type unsaved struct {
 	lastSort   lastSort
 	// hints are those that no merge has seen yet.
 	hints []status.Hint
+	// succeeds is what earlierRuns returns. It is nil until a report is opened.
+	succeeds map[string]bool
 }
 
 func newUnsaved(pair *Pair, options Options) *unsaved {
@@ -101,6 +103,7 @@ func (s *Sync) Run(ctx context.Context, request Request) Outcome {
 	switch {
 	case errors.Is(err, store.ErrBusy):
 		outcome.Ending = Locked
+		l.succeeds = nil // whoever has the lock has the same records, and is dead once this sync gets it
 	case err != nil:
 		outcome.Ending = Failed
 		s.failing = true
@@ -252,8 +255,12 @@ func (s *Sync) close(ctx context.Context, tidy bool) {
 	if err = errors.Join(err, s.session.table.Close()); err != nil && tidy {
 		s.options.Log.Warn("Could not tidy up", "error", err)
 	}
-	if lease := s.session.editor.Lease; lease.Held() {
+	lease := s.session.editor.Lease
+	if lease.Held() {
 		s.ownRun = lease.ID
+	}
+	if lease.Tried() && s.unsaved.succeeds != nil {
+		s.unsaved.succeeds[lease.ID] = true
 	}
 	s.rowOrder = s.session.memory.RowOrder
 	s.session = nil

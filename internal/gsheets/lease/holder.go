@@ -126,11 +126,12 @@ func (l *Lease) Predecessors(book *gsheets.Book) (runs []string) {
 // Occupant returns the lease tab of a run that works on this lease's Target under another lock, or nil.
 func (l *Lease) Occupant(book *gsheets.Book) *gsheets.Tab {
 	for _, tab := range book.Tabs {
-		if l.Target == "" || tab.Marker.Role != gsheets.RoleRun {
+		if l.Target == "" || tab.Marker.Role != gsheets.RoleRun || tab.Marker.Run == l.ID {
 			continue
 		}
 		holder := gsheets.DetailOf[Holder](tab.Marker)
-		if holder.Target == l.Target && !slices.Equal(holder.Sole, l.claims.Sole) && !holder.exited() {
+		isPredecessor := slices.Equal(holder.Sole, l.claims.Sole) && (l.Succeeds == nil || l.Succeeds[tab.Marker.Run])
+		if holder.Target == l.Target && !isPredecessor && !holder.exited() {
 			return tab
 		}
 	}

@@ -47,6 +47,8 @@ type Lease struct {
 	Meanwhile Meanwhile
 	// Target, if set, names what the run works on, so that a run which took another lock for the same work notices it. See Occupant.
 	Target string
+	// Succeeds, if set, has the only runs on its stream that a standing lease takes for dead. Any other is an Occupant.
+	Succeeds map[string]bool
 
 	client *gsheets.Client
 	// standing is set if a lock elsewhere decides who may write.
