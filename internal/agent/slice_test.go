@@ -9,6 +9,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/agent"
 	"github.com/sheetsync/sheetsync/internal/merge"
+	"github.com/sheetsync/sheetsync/internal/sandbox"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
@@ -92,6 +93,29 @@ func TestNotesComeBackWithTheirRow(t *testing.T) {
 		w.same("the date", w.sheet.Cell(tab, "G5").Formatted, "2027-01-01")
 		w.same("the note over a cell", w.sheet.Cell(tab, "C5").Note, "loose leaf")
 		w.same("the base", w.count("sync_base"), "4")
+	})
+}
+
+func TestFormulasOfARowThatComesBack(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.openOrders()
+		w.do(`{"appendDimension":{"sheetId":TAB,"dimension":"COLUMNS","length":5}}`)
+		w.set("E1", "sum", "twice", "rate", "orphan", "filled")
+		w.set("E3", sandbox.Formula("=12+30"), sandbox.Formula("=E3*2"), 0.5, sandbox.Formula("=G3*2"), 7)
+		// An array formula fills the last column, and a receipt has such a cell as a plain value.
+		w.set("I2", sandbox.Formula("=7*1"))
+		plain := w.agent.Google.Transport
+		w.agent.Google.Transport = spilling{plain}
+		w.exec("UPDATE orders SET state = 'closed' WHERE id = 3")
+		w.settle()
+
+		w.agent.Google.Transport = plain
+		w.dropColumn(6)
+		w.insertColumn(0, "mine")
+		w.exec("UPDATE orders SET state = 'open' WHERE id = 3")
+		w.settle()
+		w.same("the row", w.lines("item", "sum", "twice", "orphan")[2], "tea =12+30 =F4*2 -")
+		w.same("a copy of the array formula's result", w.sheet.Cell(tab, "I4").Value == 7.0, false)
 	})
 }
 

@@ -65,6 +65,12 @@ func (f Formula) MovedTo(row int, columns []int) string {
 	})
 }
 
+// SurvivesMove reports whether each column that it names has a new place, as MovedTo takes them.
+func (f Formula) SurvivesMove(columns []int) bool {
+	isLost := func(c corner) bool { return !c.letters.empty() && (c.column >= len(columns) || columns[c.column] < 0) }
+	return !slices.ContainsFunc(f.references, func(r reference) bool { return !r.elsewhere && slices.ContainsFunc(r.corners, isLost) })
+}
+
 // AfterInsert returns the formula with the rows that it names with a $ as they are once rows were inserted in its tab.
 // With stretch, a range that ended just above them takes them in.
 func (f Formula) AfterInsert(at, count int, stretch bool) Formula {
@@ -178,6 +184,13 @@ func (f Formula) OfItsRecord() bool {
 	}
 	hasRange := slices.ContainsFunc(f.references, func(r reference) bool { return len(r.corners) > 1 })
 	return f.RefersTo(f.row) || (!hasRange && !f.hasName)
+}
+
+// NamesOnlyItsRow reports whether each cell that it names is in its own row, so that no change to other rows or tabs would rewrite it.
+func (f Formula) NamesOnlyItsRow() bool {
+	return !slices.ContainsFunc(f.references, func(r reference) bool {
+		return r.elsewhere || r.open || slices.ContainsFunc(r.corners, func(c corner) bool { return !c.relative() || c.row != f.row })
+	})
 }
 
 // TotalEnd returns the row after the bounded range with which it covers all the rows from

@@ -226,7 +226,7 @@ func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 		}
 	}
 	for _, note := range p.notes {
-		step.Requests = append(step.Requests, note.requests(t.ID, top)...)
+		step.Requests = append(step.Requests, note.requests(t, top)...)
 	}
 	if from.Tab != 0 {
 		step.Requests = append(step.Requests, gsheets.DeleteTab(from.Tab))

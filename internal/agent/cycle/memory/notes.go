@@ -16,6 +16,8 @@ type Note struct {
 	// Header finds its column again. For a column without one, At does.
 	Header string `json:"header"`
 	At     int    `json:"at"`
+	// Headers is the tab's whole header, by which a formula finds its columns again.
+	Headers []string `json:"headers"`
 
 	table.Note
 }

@@ -64,6 +64,8 @@ type Batch struct {
 	Appended []string `json:"appended"`
 	// Leaving has the keys of the rows that it takes out, and that the store still has.
 	Leaving []string `json:"leaving"`
+	// Spilled has, beside those, the columns that array formulas fill. A receipt has their cells as if they were typed.
+	Spilled []int `json:"spilled,omitempty"`
 	// Labelled has the columns of the base in which it writes labels.
 	Labelled []int `json:"labelled,omitempty"`
 }

@@ -159,6 +159,7 @@ func (b *builder) remove(removal merge.Removal, removals int) {
 	entry.Removes = true
 	if removal.Leaves {
 		b.batch.Leaving = append(b.batch.Leaving, removal.Key)
+		b.batch.Spilled = b.tab.Spilled
 	}
 	entry.Identity = 0
 	for _, column := range removal.Typed {
