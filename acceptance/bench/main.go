@@ -47,6 +47,7 @@ var groups = []group{
 	{"sync", benchSync, costHeader, 3},
 	{"sync-shapes", benchSyncShapes, syncShapeHeader, 1},
 	{"sync-scale", benchSyncScale, costHeader, 1},
+	{"commands", benchCommands, costHeader, 1},
 	{"pod", benchPod, costHeader, 3},
 	{"pod-shapes", benchPodShapes, costHeader, 1},
 	{"realtime", benchRealtime, delayHeader, 1},
