@@ -48,10 +48,10 @@ func (a *Agent) configFlag() string {
 	return " --config " + terminal.ShellWord(a.ConfigPath)
 }
 
-// qualifiedName is that of a pair's table, after its database's if there is one.
+// qualifiedName is that of a pair's table, after its database's if there is one. A query is in none.
 func qualifiedName(pair *cycle.Pair) string {
-	if database := pair.Database.Traits().Name; database != "" {
-		return database + "." + pair.TableName
+	if traits := pair.Database.Traits(); traits.Name != "" && !traits.Queried {
+		return traits.Name + "." + pair.TableName
 	}
 	return pair.TableName
 }

@@ -95,6 +95,7 @@ func firstStatus(entry Settings) status.SyncStatus {
 	return status.SyncStatus{
 		Spreadsheet: entry.Spreadsheet,
 		NamedTab:    entry.Tab,
+		Report:      entry.Report,
 		Kind:        traits.Table,
 		Database:    traits.Name,
 		Address:     traits.Address,

@@ -225,7 +225,8 @@ func TestTheLaterOfTwoStateFilesKeepsAReport(t *testing.T) {
 			time.Sleep(time.Minute)
 		}
 		w.contains(first.Status().Syncs[0].Error, "another state file")
-		w.same("the error of the second", w.status().Error, "")
+		second := w.status()
+		w.same("the second's error, name and kind", row{second.Error, second.QualifiedTable, second.Report}, row{"", "orders", true})
 		w.same("times that one was ousted", strings.Count(w.log.String(), "lost its hold") <= 1, true)
 		w.shows("4 jam 40 n4", "3 tea 30 n3", "2 bun 20 n2", "1 rye 5 n1")
 

@@ -30,6 +30,8 @@ type syncView struct {
 	SpreadsheetTitle string       `json:"spreadsheetTitle"`
 	Link             string       `json:"link"`
 	Tab              string       `json:"tab"`
+	NamedTab         string       `json:"namedTab"`
+	Report           bool         `json:"report"`
 	Table            string       `json:"table"`
 	QualifiedTable   string       `json:"qualifiedTable"`
 	Kind             string       `json:"kind"`
@@ -120,6 +122,8 @@ func (s *Server) syncView(sync status.SyncStatus) syncView {
 		SpreadsheetTitle: p.short(sync.SpreadsheetTitle),
 		Link:             s.settings.SpreadsheetLink(sync.Spreadsheet, sync.TabID),
 		Tab:              p.short(sync.Tab),
+		NamedTab:         p.short(sync.NamedTab),
+		Report:           sync.Report,
 		Table:            p.short(sync.Table),
 		QualifiedTable:   p.short(sync.QualifiedTable),
 		Kind:             sync.Kind,

@@ -40,6 +40,8 @@ type SyncStatus struct {
 	Spreadsheet, Tab, Table string
 	// NamedTab is the title that the config gives, if any.
 	NamedTab string
+	// Report is set if rows go only to the tab.
+	Report bool
 	// SpreadsheetTitle is empty until it is known.
 	SpreadsheetTitle string
 	// Kind is what its store calls a table. Database and Address tell that store from others, and QualifiedTable is as "shop.orders".

@@ -6,7 +6,7 @@ import {make} from './dom.js';
  * Is the same after a restart, unlike a sync's id.
  * @param {Sync} sync
  */
-export const identityOf = (sync) => JSON.stringify([sync.spreadsheet, sync.address, sync.database, sync.table]);
+export const identityOf = (sync) => JSON.stringify([sync.spreadsheet, sync.namedTab, sync.address, sync.database, sync.table]);
 
 /**
  * Has all that the names below are made of.
@@ -14,11 +14,14 @@ export const identityOf = (sync) => JSON.stringify([sync.spreadsheet, sync.addre
  */
 export const namesOf = (sync) => [identityOf(sync), sync.tab, sync.spreadsheetTitle, sync.link, sync.zone];
 
+/** @param {Sync} sync */
+const arrowOf = (sync) => (sync.report ? ' ← ' : ' ⇄ ');
+
 /**
  * Names a sync in one line of text.
  * @param {Sync} sync
  */
-export const labelOf = (sync) => `${sync.tab} ⇄ ${sync.qualifiedTable} (${sync.spreadsheetTitle || sync.spreadsheet})`;
+export const labelOf = (sync) => `${sync.tab}${arrowOf(sync)}${sync.qualifiedTable} (${sync.spreadsheetTitle || sync.spreadsheet})`;
 
 /**
  * Names the tab and the table.
@@ -26,7 +29,7 @@ export const labelOf = (sync) => `${sync.tab} ⇄ ${sync.qualifiedTable} (${sync
  */
 export function pairOf(sync) {
   const tab = make('bdi', '', sync.tab);
-  return sync.table ? [tab, make('span', 'quiet', ' ⇄ '), make('code', '', sync.qualifiedTable)] : [tab];
+  return sync.table ? [tab, make('span', 'quiet', arrowOf(sync)), make('code', '', sync.qualifiedTable)] : [tab];
 }
 
 /**

@@ -20,6 +20,8 @@ interface Sync {
   spreadsheetTitle: string;
   link: string;
   tab: string;
+  namedTab: string;
+  report: boolean;
   table: string;
   qualifiedTable: string;
   kind: string;
