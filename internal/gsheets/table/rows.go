@@ -75,11 +75,11 @@ func (t *Table) extend(bottom, count int) growth {
 }
 
 // styleLikeModel gives the blank rows that count records are about to fill the formats and rules of the last record, as inserted rows would
-// have.
+// have. Where people add rows, only an empty table has its blank ones filled, and those keep what people have given them.
 func (t *Table) styleLikeModel(count int) (requests []gsheets.Request) {
 	model := t.modelRow()
 	bottom := min(t.End+count, t.foot.blankUntil)
-	if bottom <= model+1 {
+	if bottom <= model+1 || t.PeopleAddRows {
 		return nil
 	}
 	columns := slices.DeleteFunc(
