@@ -384,3 +384,51 @@ func TestRowsAreSyncedThoughGoogleRefusesTheGuides(t *testing.T) {
 		w.same("warnings", strings.Count(w.log.String(), "its rows are synced all the same"), 1)
 	})
 }
+
+func TestTheFirstRecordsLeavePeoplesRulesAlone(t *testing.T) {
+	memoryStory(t, sandbox.Options{}, func(w *world) {
+		w.exec("CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), qty INT)")
+		w.settle()
+		w.setRule(cellsAt(1, 2, 1), listOf("first"))
+		w.setRule(cellsAt(2, 3, 1), listOf("second"))
+		w.setRule(cellsAt(3, 4, 2), listOf("30"))
+		w.exec("INSERT INTO orders VALUES (1, 'rye', 10), (2, 'bun', 20), (3, 'tea', 30)")
+		w.settle()
+		w.same("the tab", w.lines("id", "item", "qty"), []string{"1 rye 10", "2 bun 20", "3 tea 30"})
+		w.same("rules", []string{w.rules("item"), w.rules("qty")}, []string{"first second - - - -", "- - 30 - - -"})
+	})
+}
+
+func TestARowThatIsDeletedBeforeItShowsItsDefaultsGetsThemAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		key  string
+		id   any
+		want string
+	}{
+		"typed key":    {"INT", 7, "oat 5 -"},
+		"numbered key": {"INT AUTO_INCREMENT", nil, "oat 5 open"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			story(t, func(w *world) {
+				w.exec(
+					"CREATE TABLE orders (id " + c.key + " PRIMARY KEY, item TEXT, qty INT NOT NULL DEFAULT 5, state VARCHAR(9) DEFAULT 'open')",
+				)
+				w.settle()
+				w.set("A2", c.id, "jam")
+				w.server.Intercept(func(call sandbox.Call) sandbox.Fault {
+					if bytes.Contains(call.Body, []byte(`"stringValue":"open"`)) {
+						return sandbox.ErrorBefore
+					}
+					return sandbox.NoFault
+				})
+				w.once()
+				w.same("the new row", w.query("SELECT item, qty, state FROM orders"), []string{"jam 5 open"})
+				w.server.Intercept(nil)
+				w.exec("DELETE FROM orders")
+				w.set("B2", "oat")
+				w.settle()
+				w.both("item, qty, state", c.want)
+			})
+		})
+	}
+}

@@ -10,6 +10,8 @@ type Column struct {
 	ReadOnly, Generated bool
 	// SetOnce lets a new row have a value in a column that is ReadOnly.
 	SetOnce bool
+	// NeverBlank is set if the store has a value there in every row.
+	NeverBlank bool
 	// Minted is set for a part of the key that the agent makes up if a new row lacks it.
 	Minted bool
 	// Formula is set if the sheet computes the column, which is then never written to.

@@ -172,7 +172,9 @@ func (p *planner) restore(row *SheetRow, key string, known Known) (reason string
 		}
 		// Until a conflict has been shown, the base may hold what someone typed in a read-only cell.
 		tainted := oneWay && known.Note != "" && !known.Shown
-		if !c.Generated && !tainted && (!p.isKey[column] || !row.Placeholder) {
+		// A new row may be deleted before the tab shows the defaults that it was given.
+		takesDefault := pull.New[column] == "" && !p.isKey[column] && (c.NeverBlank || row.Placeholder)
+		if !c.Generated && !tainted && !takesDefault && (!p.isKey[column] || !row.Placeholder) {
 			pull.Columns = append(pull.Columns, column)
 		}
 	}

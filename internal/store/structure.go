@@ -62,6 +62,8 @@ type Column struct {
 	Domain valuetype.Domain
 	// Required is set if a new row must have a value for it.
 	Required bool
+	// NeverBlank is set if it takes neither NULL nor an empty value.
+	NeverBlank bool
 	// TrueOrFalse is set for a boolean that cannot be NULL.
 	TrueOrFalse bool
 	// Assigned is set if the store numbers the rows that come without a value for it.
@@ -81,7 +83,8 @@ func (c Column) equal(other Column) bool {
 	sameRole := c.Required == other.Required && c.Assigned == other.Assigned && c.ReadOnly == other.ReadOnly && c.Ours == other.Ours
 	sameType := c.Domain.Class == other.Domain.Class && c.Domain.Scale == other.Domain.Scale && c.TrueOrFalse == other.TrueOrFalse
 	sameRights := c.NoUpdate == other.NoUpdate && c.NoInsert == other.NoInsert
-	return c.Name == other.Name && sameRole && sameRights && sameType && slices.Equal(c.Domain.Choices, other.Domain.Choices)
+	sameValues := c.NeverBlank == other.NeverBlank && slices.Equal(c.Domain.Choices, other.Domain.Choices)
+	return c.Name == other.Name && sameRole && sameRights && sameType && sameValues
 }
 
 // Names returns the name of each column.

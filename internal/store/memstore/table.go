@@ -59,6 +59,7 @@ func (t *openTable) Describe(ctx context.Context) (schema store.Schema, err erro
 		}
 		for _, c := range data.Columns {
 			c.Required = c.NotNull && c.Default == nil && !c.Assigned
+			c.NeverBlank = c.NotNull && c.Domain.Class != valuetype.TextClass
 			c.TrueOrFalse = c.NotNull && c.Domain.Class == valuetype.BooleanClass
 			schema.Columns = append(schema.Columns, c.Column)
 		}

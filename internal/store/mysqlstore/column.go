@@ -125,6 +125,7 @@ func newColumn(facts []string, definition string) *column {
 			c.Domain.Class = valuetype.JSONClass
 		}
 	}
+	c.NeverBlank = !c.nullable && !c.holdsEmpty()
 	return c
 }
 

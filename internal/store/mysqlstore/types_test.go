@@ -162,21 +162,14 @@ func TestDescribe(t *testing.T) {
 		integer := domain{Class: valuetype.IntegerClass}
 		f.equal(s.schema, store.Schema{
 			Columns: []store.Column{
-				{
-					Name:     "id",
-					Domain:   integer,
-					Assigned: true,
-				},
-				{Name: "a", Domain: integer, Required: true},
+				{Name: "id", Domain: integer, NeverBlank: true, Assigned: true},
+				{Name: "a", Domain: integer, NeverBlank: true, Required: true},
 				{Name: "b"},
 				{Name: "c", Domain: integer},
 				{Name: "twice", Domain: integer, ReadOnly: true},
 				{Name: "shape", ReadOnly: true},
-				{
-					Name:   "ratio",
-					Domain: domain{Class: valuetype.FloatClass, Scale: 6},
-				},
-				{Name: "touched", Domain: domain{Class: valuetype.InstantClass}},
+				{Name: "ratio", Domain: domain{Class: valuetype.FloatClass, Scale: 6}, NeverBlank: true},
+				{Name: "touched", Domain: domain{Class: valuetype.InstantClass}, NeverBlank: true},
 			},
 			Keys: [][]string{{"id"}, {"a"}, {"b", "a"}},
 		})

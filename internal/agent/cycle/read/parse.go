@@ -111,14 +111,15 @@ func mergeColumns(tab *grid.Tab, layout *binding.Layout) (columns []merge.Column
 	for column, c := range layout.Columns {
 		computed := (2*formulas[c.At] > records && !layout.Report) || tab.Spills(c.At)
 		columns = append(columns, merge.Column{
-			Name:      c.Name,
-			Header:    c.Header,
-			Policy:    c.Policy,
-			Minted:    c.Mint != "",
-			ReadOnly:  c.IsLocked(),
-			Generated: c.ReadOnly || c.NoUpdate && c.NoInsert && !slices.Contains(layout.Key, column),
-			SetOnce:   c.NoUpdate && !c.NoInsert && !c.OneWay,
-			Formula:   computed && !layout.Wiped && !slices.Contains(layout.Key, column),
+			Name:       c.Name,
+			Header:     c.Header,
+			Policy:     c.Policy,
+			NeverBlank: c.NeverBlank,
+			Minted:     c.Mint != "",
+			ReadOnly:   c.IsLocked(),
+			Generated:  c.ReadOnly || c.NoUpdate && c.NoInsert && !slices.Contains(layout.Key, column),
+			SetOnce:    c.NoUpdate && !c.NoInsert && !c.OneWay,
+			Formula:    computed && !layout.Wiped && !slices.Contains(layout.Key, column),
 		})
 	}
 	return columns
