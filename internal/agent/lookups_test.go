@@ -185,6 +185,7 @@ func TestOldVersionOfTheTabWithOldNamesHalts(t *testing.T) {
 
 		// Ctrl+Z after a paste is no such thing, although the sync has tidied the names in between.
 		w.sheet.Set(tab, "B2", []row{{"Bob"}, {"Ann"}, {"Cid Moe"}, {"Bob"}, {"Bob"}, {"Bob"}, {"Bob"}})
+		time.Sleep(time.Minute)
 		w.settle()
 		before := w.sheet.Values(tab)
 		w.sheet.Set(tab, "B2", slices.Repeat([]row{{"cid  moe"}}, 7))
@@ -192,6 +193,39 @@ func TestOldVersionOfTheTabWithOldNamesHalts(t *testing.T) {
 		w.sheet.Set(tab, "A1", before)
 		w.settle()
 		w.customers("1, 2, 3, 1, 1, 1, 1", "Bob, Ann, Cid Moe, Bob, Bob, Bob, Bob")
+	})
+}
+
+func TestOldNamesInTooFewRowsForAHaltAreHeld(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.namedOrders()
+		w.exec(swapNames)
+		w.settle()
+		time.Sleep(time.Hour)
+		w.settle()
+		w.set("B2", "Ann")
+		w.set("B4", "Ann") // this row never showed that name, so it is a new choice
+		for range 2 {
+			w.holdsOne("row 2", `"Ann" was the name of another row of customers`, `"Bob (#1)" or "Ann (#2)"`)
+		}
+		w.customers("1, 2, 2", "Ann, Ann, Ann")
+		w.set("B2", "Ann (#2)")
+		w.settle()
+		w.customers("2, 2, 2", "Ann, Ann, Ann")
+	})
+}
+
+func TestANameTypedJustBeforeTheTabShowsASwapIsHeld(t *testing.T) {
+	oneServerStory(t, func(w *world) {
+		w.namedOrders()
+		w.exec(swapNames)
+		w.beforeEdit(func() { w.set("B4", "Bob") })
+		w.must(w.once().Err)
+		time.Sleep(time.Hour)
+		for range 2 {
+			w.holdsOne("row 4", `"Bob" was the name of another row of customers`)
+		}
+		w.customers("1, 2, 3", "Bob, Ann, Bob")
 	})
 }
 

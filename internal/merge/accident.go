@@ -216,8 +216,7 @@ func (p *planner) findRewind(d differences) []Finding {
 	}
 	rolledBack := purged
 	for _, i := range d.edited {
-		now := Known{Values: p.Sheet[i].Values, Labels: p.Sheet[i].Labels}
-		if p.Base.Known(p.keys[i]).rollsBack(now.Version(), p.names) {
+		if p.Base.Known(p.keys[i]).RollsBack(&p.Sheet[i], p.names) {
 			rolledBack++
 		}
 	}

@@ -37,12 +37,13 @@ func (f Former) With(row Row, names []string, changedBy Side) Former {
 	return Former(binary.BigEndian.AppendUint32([]byte(kept), digest))
 }
 
-// rollsBack reports whether the row once had these values, and the store has changed it since.
-func (k Known) rollsBack(row Row, names []string) bool {
+// RollsBack reports whether the row once was as the tab has it now, and the store has changed it since.
+func (k Known) RollsBack(row *SheetRow, names []string) bool {
 	if k.Former == "" {
 		return false
 	}
-	sought, changedByStore := digestOf(row, names), false
+	now := Known{Values: row.Values, Labels: row.Labels}
+	sought, changedByStore := digestOf(now.Version(), names), false
 	for end := len(k.Former); end >= digestBytes; end -= digestBytes {
 		digest := binary.BigEndian.Uint32([]byte(k.Former[end-digestBytes : end]))
 		changedByStore = changedByStore || digest&byStore != 0

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/memory"
 	"github.com/sheetsync/sheetsync/internal/agent/cycle/pull"
@@ -80,6 +81,7 @@ func (s *session) run(ctx context.Context, request Request, expectWrites bool) (
 	if err := s.writer.Recover(ctx, expectWrites); err != nil {
 		return Outcome{}, err
 	}
+	began := time.Now()
 	tab, err := s.readTab(ctx, request.Detailed)
 	if err == nil && readsFirst {
 		err = s.describe(ctx)
@@ -87,7 +89,11 @@ func (s *session) run(ctx context.Context, request Request, expectWrites bool) (
 	if err != nil {
 		return Outcome{}, err
 	}
-	return s.runWhole(ctx, tab)
+	outcome, err := s.runWhole(ctx, tab)
+	if err != nil || outcome.Ending != Done {
+		return outcome, err
+	}
+	return outcome, s.memory.SettleRenames(ctx, began)
 }
 
 func (s *session) indexed() bool { return s.index != nil && !s.writer.Unsure() }

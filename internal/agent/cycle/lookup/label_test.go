@@ -48,11 +48,12 @@ func FuzzEachLabelLeadsToItsRow(f *testing.F) {
 		for _, row := range rows {
 			label := c.Label(row.ID)
 			typed := Typed{Text: label, Cell: sheetcell.TextCell(label)}
-			resolver, err := c.Resolver(t.Context(), map[Typed]bool{typed: true}, maps.All(map[string]string{}), true)
+			none := maps.All(map[string]string{})
+			resolver, err := c.Resolver(t.Context(), map[Typed]bool{typed: true}, none, none, true)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if id, err := resolver.Resolve(typed, ""); id != row.ID || !slices.Contains(c.choices, label) {
+			if id, err := resolver.Resolve(typed, "", false); id != row.ID || !slices.Contains(c.choices, label) {
 				t.Errorf("the label %q of %q leads to %q, %v, among the choices %q", label, row.ID, id, err, c.choices)
 			}
 		}

@@ -27,30 +27,37 @@ type Resolver struct {
 	column *Column
 	// shown has the ids that the tab is known to show under each of the typed names, by nameKey.
 	shown map[string][]string
+	// earlier has those that older versions of the tab show so.
+	earlier map[string][]string
 }
 
-// Resolver reads what is needed to resolve some cells. shown visits each label that the tab is known to show, with its id.
-// whole is set if the cells are all that are typed in the tab.
-func (c *Column) Resolver(ctx context.Context, cells map[Typed]bool, shown iter.Seq2[string, string], whole bool) (*Resolver, error) {
-	r := &Resolver{column: c, shown: map[string][]string{}}
+// Labels visits some labels of a column, each with the id that it stood for.
+type Labels = iter.Seq2[string, string]
+
+// Resolver reads what is needed to resolve some cells. shown are the labels that people may have seen as they typed those,
+// and earlier the ones that older versions of the tab have. whole is set if the cells are all that are typed in the tab.
+func (c *Column) Resolver(ctx context.Context, cells map[Typed]bool, shown, earlier Labels, whole bool) (*Resolver, error) {
+	r := &Resolver{column: c, shown: map[string][]string{}, earlier: map[string][]string{}}
 	names, ids := map[string]string{}, map[string]bool{}
 	for typed := range cells {
 		key := nameKey(typed.Text)
 		names[key] = tidy(typed.Text)
 		r.shown[key] = slices.Clone(c.formerly[key])
+		r.earlier[key] = nil
 		ids[c.bareID(typed)] = true
 		_, id := c.spelledID(typed.Text)
 		ids[id] = true
 	}
 	if len(cells) > 0 {
-		r.noteShown(shown)
+		noteOwners(r.shown, shown)
+		noteOwners(r.earlier, earlier)
 	}
 	if whole || c.formerly == nil {
 		c.formerly = map[string][]string{}
 	}
 	for key, some := range r.shown {
 		c.formerly[key] = some
-		for _, id := range some {
+		for _, id := range slices.Concat(some, r.earlier[key]) {
 			ids[id] = true
 		}
 	}
@@ -64,16 +71,17 @@ func (c *Column) Resolver(ctx context.Context, cells map[Typed]bool, shown iter.
 	return r, err
 }
 
-func (r *Resolver) noteShown(shown iter.Seq2[string, string]) {
+// noteOwners adds the ids of some labels to the names that a map has already.
+func noteOwners(owners map[string][]string, labels Labels) {
 	keys := map[string]string{}
-	for label, id := range shown {
+	for label, id := range labels {
 		key, known := keys[label]
 		if !known {
 			key = nameKey(label)
 			keys[label] = key
 		}
-		if ids, isTyped := r.shown[key]; isTyped && !slices.Contains(ids, id) {
-			r.shown[key] = append(ids, id)
+		if ids, isTyped := owners[key]; isTyped && !slices.Contains(ids, id) {
+			owners[key] = append(ids, id)
 		}
 	}
 }
@@ -93,8 +101,9 @@ func (c *Column) bareID(typed Typed) string {
 	return id
 }
 
-// Resolve returns the id that a cell stands for, or a reason for the person who typed it. status is that of its row.
-func (r *Resolver) Resolve(typed Typed, status string) (id string, err error) {
+// Resolve returns the id that a cell stands for, or a reason for the person who typed it. status is that of its row,
+// and isOld is set if that is as an older version of the tab has it.
+func (r *Resolver) Resolve(typed Typed, status string, isOld bool) (id string, err error) {
 	c, key := r.column, nameKey(typed.Text)
 	if key == "" {
 		return "", nil
@@ -112,13 +121,13 @@ func (r *Resolver) Resolve(typed Typed, status string) (id string, err error) {
 		return "", errors.New(strings.TrimSuffix(status[at:], "."))
 	}
 	named := c.named(typed, key, bare)
-	former := r.formerOwners(key, named)
+	former := r.formerOwners(key, named, isOld)
 	switch {
 	case len(named) > 1:
 		return "", fmt.Errorf("%s could be several rows of %s; type the one that you mean with its id, %s",
 			merge.Quote(typed.Text), c.table, examples(named))
 	case len(named)+len(former) > 1:
-		return "", fmt.Errorf("%s a moment ago; type the one that you mean with its id, %s", passed, examples(slices.Concat(former, named)))
+		return "", fmt.Errorf("%s; type the one that you mean with its id, %s", passed, examples(slices.Concat(former, named)))
 	case len(named)+len(former) == 1:
 		return slices.Concat(named, former)[0].ID, nil
 	}
@@ -153,8 +162,12 @@ func (c *Column) named(typed Typed, key string, bare parent) []parent {
 }
 
 // formerOwners returns the rows that the tab shows under a name which they no longer have.
-func (r *Resolver) formerOwners(key string, named []parent) (former []parent) {
-	for _, id := range r.shown[key] {
+func (r *Resolver) formerOwners(key string, named []parent, isOld bool) (former []parent) {
+	ids := r.shown[key]
+	if isOld {
+		ids = slices.Concat(ids, r.earlier[key])
+	}
+	for _, id := range ids {
 		if p := r.column.byID[id]; p.ID != "" && !slices.Contains(named, p) && !slices.Contains(former, p) {
 			former = append(former, p)
 		}

@@ -38,6 +38,8 @@ type State struct {
 	Purged   merge.Purged    `json:"purged"`
 	// Deleted has the labels of the rows that the sheet deleted last, oldest first.
 	Deleted []DeletedRow `json:"deleted,omitempty"`
+	// Renames has the labels that the tab has shown others in place of, oldest first.
+	Renames []Rename `json:"renames,omitempty"`
 	// Numbered is set from when a key column is filled in by position, until no blank row has a number.
 	Numbered bool `json:"numbered"`
 	// StoreHasWon is set once the tab has taken on a store that wins the first sync. An empty base cannot tell that.

@@ -42,11 +42,13 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 	damage := receipt.Damage{Receipt: receiptTab.ID, Header: met.Header, Width: receiptTab.Columns}
 	done := status.Tally{Inserted: len(batch.Appended)}
 	var hits []receipt.Entry
+	var renames []memory.Rename
 	for i, entry := range batch.Entries {
 		result := verdict.Results[i]
 		if entry.Repairs != nil && result.RightRow {
 			state.Damage[len(state.Damage)-1].Writes[*entry.Repairs].Done = true
 		}
+		renames = append(renames, w.renamesIn(batch, entry, result.Landed)...)
 		w.advanceBase(update, batch, entry, result.Landed)
 		switch {
 		case result.Misdirected != nil:
@@ -66,6 +68,7 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 			hits = append(hits, entry)
 		}
 	}
+	w.Memory.KeepRenames(renames, time.Now())
 	if !verdict.InPlace && len(batch.Appended) > 0 {
 		state.Misplaced = &memory.Misplaced{Header: met.Header, Width: damage.Width, Positions: map[string]int{}, Keys: batch.Appended}
 		for column, at := range batch.Own {
@@ -81,6 +84,21 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 	w.Log.Changes("Changed the tab", done)
 	w.Board.Record(events(batch, hits), update.Conflicts, status.Counts{ToTab: done.Rows()})
 	return verdict.AllHit(), w.saveDamage(ctx, update, receiptTab)
+}
+
+// renamesIn returns the labels of a row that have given way to others for the same values. It comes before the base advances.
+func (w *Writer) renamesIn(batch *memory.Batch, entry receipt.Entry, landed []receipt.Write) (renames []memory.Rename) {
+	known := w.Memory.Base.Known(entry.Key)
+	for column, label := range known.Labels.All {
+		isRename := func(cell receipt.Write) bool {
+			return cell.At == batch.Own[column] && cell.Value != nil && *cell.Value == known.Values[column]
+		}
+		if known.Values != nil && slices.ContainsFunc(landed, isRename) {
+			name := w.Memory.State.Columns[column].Name
+			renames = append(renames, memory.Rename{Column: name, Label: label, Value: known.Values[column], At: time.Now()})
+		}
+	}
+	return renames
 }
 
 // advanceBase enters the values that landed in a row.

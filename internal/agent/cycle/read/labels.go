@@ -21,6 +21,8 @@ type labelReader struct {
 	columns []*lookupReader
 	// unresolved has the numbers of the rows that are to be parsed again.
 	unresolved map[int]bool
+	// isOld is set while such a row is as an older version of the tab has it.
+	isOld bool
 }
 
 type lookupReader struct {
@@ -92,7 +94,7 @@ func (l *labelReader) read(
 		return id, nil
 	}
 	if c.resolver != nil {
-		return c.resolver.Resolve(typed, row.Status)
+		return c.resolver.Resolve(typed, row.Status, l.isOld)
 	}
 	c.typed[typed] = true
 	l.unresolved[row.Number] = true
@@ -101,16 +103,21 @@ func (l *labelReader) read(
 
 // resolveTyped parses again the rows that have typed names.
 func (p *parser) resolveTyped(ctx context.Context, tab *grid.Tab) (err error) {
+	state := &p.labels.memory.State
 	for column, c := range p.labels.columns {
 		if c == nil {
 			continue
 		}
-		if c.resolver, err = c.Resolver(ctx, c.typed, shownLabels(p.base, column), tab.Only == nil); err != nil {
+		name := p.layout.Columns[column].Name
+		shown := shownLabels(p.base, column, renamedLabels(state.Renames, name, false))
+		earlier := renamedLabels(state.Renames, name, true)
+		if c.resolver, err = c.Resolver(ctx, c.typed, shown, earlier, tab.Only == nil); err != nil {
 			return err
 		}
 	}
 	for i := 0; i < len(tab.Parsed) && len(p.labels.unresolved) > 0; i++ {
 		if row := &tab.Parsed[i]; p.labels.unresolved[row.Number] {
+			p.labels.isOld = p.base.Known(row.Key).RollsBack(row, state.Names())
 			*row = merge.SheetRow{Number: row.Number, Status: row.Status, StatusTaken: row.StatusTaken}
 			p.parseRow(row, tab.Row(row.Number))
 		}
@@ -118,11 +125,23 @@ func (p *parser) resolveTyped(ctx context.Context, tab *grid.Tab) (err error) {
 	return nil
 }
 
-// shownLabels visits the labels that the tab is known to show in a column, each with its value.
-func shownLabels(base merge.Base, column int) func(visit func(label, value string) bool) {
+// shownLabels visits the labels that the tab is known to show in a column, and then those that it showed just now.
+func shownLabels(base merge.Base, column int, justNow lookup.Labels) lookup.Labels {
 	return func(visit func(label, value string) bool) {
 		for _, known := range base.All {
 			if label := known.Labels.At(column); label != "" && known.Values != nil && !visit(label, known.Values[column]) {
+				return
+			}
+		}
+		justNow(visit)
+	}
+}
+
+// renamedLabels visits the former labels of a column, of either the renames that are settled or the others.
+func renamedLabels(renames []memory.Rename, column string, settled bool) lookup.Labels {
+	return func(visit func(label, value string) bool) {
+		for _, r := range renames {
+			if r.Column == column && r.Settled == settled && !visit(r.Label, r.Value) {
 				return
 			}
 		}
