@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -181,5 +182,56 @@ func TestNotesComeBackToASliceBesideAProtectedColumn(t *testing.T) {
 		w.exec("UPDATE orders SET qty = 1 WHERE id = 1")
 		w.settle()
 		w.same("the tab", w.lines("id", "mine"), []string{"2 -", "3 -", "1 call back"})
+	})
+}
+
+func TestAColumnIsHiddenAroundItsProtectedCells(t *testing.T) {
+	memoryStory(t, sandbox.Options{}, func(w *world) {
+		w.orders()
+		lift := w.protect(inRow(2) + inColumn(2))
+		w.sync.Columns = []string{"id", "item"}
+		w.set("B2", "oat")
+		w.exec("UPDATE orders SET item = 'fig', qty = 31 WHERE id = 3")
+		for range 2 {
+			w.holdsOne("qty is no longer to be shown", "clear column C by hand")
+		}
+		w.same("the tab", w.lines("item", "qty (not synced)"), []string{"oat -", "bun 20", "fig -"})
+		lift()
+		w.set("C3", nil)
+		w.settle()
+		w.set("C3", "a note")
+		w.settle()
+		w.same("the table", w.query("SELECT item, qty FROM orders ORDER BY id"), []string{"oat 10", "bun 20", "fig 31"})
+	})
+}
+
+func TestAMisdirectedWriteThatIsProtectedSinceIsNoEdit(t *testing.T) {
+	memoryStory(t, sandbox.Options{}, func(w *world) {
+		w.orders()
+		w.exec("UPDATE orders SET qty = 11 WHERE id = 1")
+		var lift func()
+		sorted := false
+		w.server.Intercept(func(call sandbox.Call) sandbox.Fault {
+			switch {
+			case !sorted && bytes.Contains(call.Body, []byte("_sheetsync receipt")):
+				sorted = true
+				w.set("C4", 33)
+				w.sheet.Sort(tab, 0, true)
+			case sorted && lift == nil:
+				lift = func() {} // protecting is a call too
+				lift = w.protect(inRow(1) + inColumn(2))
+			}
+			return sandbox.NoFault
+		})
+		w.blocks("row 2: qty is not synced")
+		w.same("the table", w.query("SELECT qty FROM orders ORDER BY id"), []string{"11", "20", "30"})
+		w.same("the tab", w.lines("id", "qty"), []string{"3 11", "2 20", "1 11"})
+		lift()
+		w.settle()
+		w.both("id, qty", "1 11", "2 20", "3 30")
+		conflicts := w.conflicts()
+		if len(conflicts) != 1 || conflicts[0].Lost != "33" {
+			w.Errorf("the edit that was overwritten is not logged once: %+v", conflicts)
+		}
 	})
 }

@@ -64,6 +64,12 @@ func (t *Tab) MayEditCell(row, column int) bool {
 	return t.MayEdit(Range{Top: row, Bottom: row + 1, Left: column, Right: column + 1})
 }
 
+// MayPatchCell also asks whether the row can be copied to a receipt, which it cannot if a filter hides it and may not be lifted.
+func (t *Tab) MayPatchCell(row, column int) bool {
+	mayBeHidden := t.Filter != nil && len(t.Filter.FilterSpecs)+len(t.Filter.Criteria) > 0 && t.IsLockedWhole()
+	return !mayBeHidden && t.MayEditCell(row, column)
+}
+
 // IsLockedWhole reports whether the tab itself is protected, so that this account may at most edit some of its cells.
 func (t *Tab) IsLockedWhole() bool {
 	return slices.ContainsFunc(t.Locks, func(lock Lock) bool { return lock.Range == Range{Tab: lock.Tab} })

@@ -156,7 +156,7 @@ func (b *binder) keepWanted(found []Bound, wanted, header []string) {
 			column.Leaving = false
 			b.Saved.Columns = append(b.Saved.Columns, column)
 		// A repair may put values back into a column that is empty now.
-		case b.Schema.Has(column.Name) && (b.Repairing || b.Tab.HoldsEntries(column.At)):
+		case b.Schema.Has(column.Name) && (b.Repairing || b.Tab.HoldsClearable(column.At)):
 			b.note(Note{
 				Topic: "leaving " + column.Name,
 				Level: slog.LevelWarn,
@@ -166,8 +166,12 @@ func (b *binder) keepWanted(found []Bound, wanted, header []string) {
 			column.Leaving = true
 			b.Saved.Columns = append(b.Saved.Columns, column)
 		case grid.HeaderAt(header, column.At) != "":
-			b.Saved.Former = append(b.Saved.Former, Bound{Name: column.Name, Header: column.Header, At: column.At})
+			former := Bound{Name: column.Name, Header: column.Header, At: column.At, Leaving: b.Schema.Has(column.Name)}
+			b.Saved.Former = append(b.Saved.Former, former)
 		}
+	}
+	for i, former := range b.Saved.Former {
+		b.Saved.Former[i].Leaving = former.Leaving && b.Tab.HoldsEntries(former.At)
 	}
 }
 

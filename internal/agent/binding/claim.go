@@ -60,7 +60,7 @@ func (c claims) formers(columns []Bound) (found []Bound) {
 			at = c.exactly(b.Header, b.At)
 		}
 		if at >= 0 {
-			found = append(found, Bound{Name: b.Name, Header: c.header[at], At: at})
+			found = append(found, Bound{Name: b.Name, Header: c.header[at], At: at, Leaving: b.Leaving})
 		}
 	}
 	return found
@@ -92,6 +92,7 @@ func (b *binder) bindUnbound(unbound []store.Column, claimed claims, newTab bool
 		case former >= 0:
 			column := saved.Former[former]
 			column.Stale = true
+			column.Leaving = false
 			saved.Columns = append(saved.Columns, column)
 			saved.Former = slices.Delete(saved.Former, former, former+1)
 		case awaited >= 0 && !isKey:

@@ -39,6 +39,7 @@ type Bound struct {
 	// Stale is set for a former column that is synced again, until the store has won its cells.
 	Stale bool `json:"stale"`
 	// Leaving is set for a column that is no longer to be shown, until its cells have been cleared.
+	// Protected cells are left to a person, and the column is among the former ones meanwhile.
 	Leaving bool `json:"leaving"`
 
 	// inBase is its position in the base's rows, counted from 1, or 0 if they lack it. It is set only during Bind.

@@ -151,10 +151,15 @@ func (s *session) readStore(ctx context.Context, r *round) (_ Ending, err error)
 // tendColumns does the first job that the columns need ahead of a merge.
 func (s *session) tendColumns(ctx context.Context, r *round) (Ending, error) {
 	if leaving := s.memory.State.Leaving(); leaving != nil && !s.layout.Wiped {
-		if slices.ContainsFunc(leaving, func(column int) bool { return r.tab.HoldsEntries(s.layout.Columns[column].At) }) {
+		if slices.ContainsFunc(leaving, func(column int) bool { return r.tab.HoldsClearable(s.layout.Columns[column].At) }) {
 			return FollowUp, s.writer.ClearColumns(ctx, r.tab, s.layout, leaving, r.in.Store)
 		}
 		s.layout = nil // the next one lets go of them
+		return FollowUp, nil
+	}
+	isCleared := func(c binding.Bound) bool { return c.Leaving && !r.tab.HoldsEntries(c.At) }
+	if !s.layout.Wiped && slices.ContainsFunc(s.memory.State.Former, isCleared) {
+		s.layout = nil // the next one sees that a person has cleared its protected cells
 		return FollowUp, nil
 	}
 	columns := s.bindingInput(r.tab)

@@ -135,6 +135,16 @@ func (t *Tab) padded(texts []string) []string {
 // HoldsEntries reports whether a column has anything under its header but formulas and unticked boxes.
 func (t *Tab) HoldsEntries(at int) bool { return AnyCell(t.Body(), at, IsEntry) }
 
+// HoldsClearable reports whether a column has an entry under the header that no protected range keeps there.
+func (t *Tab) HoldsClearable(at int) bool {
+	for i, row := range t.Body() {
+		if IsEntry(row.At(at)) && (t.Info == nil || t.Info.MayPatchCell(t.HeaderRow+1+i, at)) {
+			return true
+		}
+	}
+	return false
+}
+
 // ClearColumn takes a column's entries out of this reading, and out of its copies, which share their rows.
 func (t *Tab) ClearColumn(at int) {
 	body := t.Body()

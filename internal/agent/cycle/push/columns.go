@@ -172,7 +172,7 @@ func (w *Writer) ClearColumns(
 			row := parsed[number]
 			entry := b.aim(number, row.Key)
 			for _, column := range columns {
-				if at := layout.Columns[column].At; tab.Rows[number].At(at).Typed() {
+				if at := layout.Columns[column].At; tab.Rows[number].At(at).Typed() && b.table.MayPatchCell(number, at) {
 					b.set(&entry, at, sheetcell.Cell{}, nil)
 					w.keepUnsaved(b, row, column, stored.At(row.Key))
 				}

@@ -76,7 +76,19 @@ func (w *Writer) SpareProtected(
 	}
 	*plan = spared
 	w.protection.inTheWay = blocked.any
+	blocked.Lines = append(blocked.Lines, uncleared(tab, w.Memory.State.Former)...)
 	return blocked, nil
+}
+
+// uncleared tells of the columns that are no longer to be shown, and whose protected cells have kept their values.
+func uncleared(tab *grid.Tab, former []binding.Bound) (lines []string) {
+	for _, column := range former {
+		if column.Leaving {
+			lines = append(lines, fmt.Sprintf("%s: %s is no longer to be shown, but its protected cells have kept their values; "+
+				"clear column %s by hand", tab.Title, column.Name, sheetcell.ColumnLetters(column.At)))
+		}
+	}
+	return lines
 }
 
 func sameLocks(a, b []gsheets.Lock) bool {
@@ -118,11 +130,8 @@ type sparer struct {
 	held map[int]bool
 }
 
-// mayWrite also asks whether the row can be copied to a receipt, which it cannot if a filter hides it and may not be lifted.
 func (s *sparer) mayWrite(row, at int) bool {
-	filter := s.info.Filter
-	mayBeHidden := filter != nil && len(filter.FilterSpecs)+len(filter.Criteria) > 0 && s.info.IsLockedWhole()
-	if at < 0 || mayBeHidden || !s.info.MayEditCell(row, at) {
+	if at < 0 || !s.info.MayPatchCell(row, at) {
 		s.blocked.any = true
 		return false
 	}

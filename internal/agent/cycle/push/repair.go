@@ -45,6 +45,13 @@ func (w *Writer) Repair(ctx context.Context, tab *grid.Tab, layout *binding.Layo
 	}
 	repairs := w.planRepairs(tab, layout, damage, now)
 	update := w.Memory.Begin()
+	spared := false
+	for i, repair := range repairs {
+		spared = w.spareRepair(update, tab, layout, &damage.Writes[i], repair) || spared
+	}
+	if spared {
+		return Repaired, w.saveDamage(ctx, update, nil)
+	}
 	var doubtful []merge.Conflict
 	for i, repair := range repairs {
 		write := &damage.Writes[i]
@@ -69,6 +76,9 @@ func (w *Writer) Repair(ctx context.Context, tab *grid.Tab, layout *binding.Layo
 		return RowIsMissing, nil
 	}
 	allHit, err := w.send(ctx, tab, layout, func(b *builder) error {
+		if !sameLocks(b.table.Locks, tab.Info.Locks) {
+			return table.ErrAgain
+		}
 		b.update.Conflicts = doubtful
 		for i, repair := range repairs {
 			if repair.Action != receipt.NotFound && !b.patch.Full() {
