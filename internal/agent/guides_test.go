@@ -328,18 +328,12 @@ func TestGuidesCostNoCallInASteadySync(t *testing.T) {
 			w.sync.Poll = 10 * time.Second // so that both syncs poll at the same moments
 			w.run()
 			time.Sleep(65 * time.Second)
-			isCounted := true
-			w.server.Intercept(func(sandbox.Call) sandbox.Fault {
-				if isCounted {
-					calls[paid]++
-				}
-				return sandbox.NoFault
-			})
+			before := w.server.Stats().Calls
 			w.set("B5", "jam")
 			time.Sleep(2 * time.Minute)
 			w.exec("INSERT INTO orders VALUES (9, 'oat', FALSE); UPDATE orders SET paid = FALSE WHERE id = 1")
 			time.Sleep(2 * time.Minute)
-			isCounted = false
+			calls[paid] = w.server.Stats().Calls - before
 			w.same("the tab", w.lines("id", "paid"), []string{"1 false", "2 false", "3 true", "4 true", "9 false"})
 			if paid != "BOOL" {
 				w.same("paid", w.rules("paid"), "box box box box box TRUE|FALSE")
