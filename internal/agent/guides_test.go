@@ -426,3 +426,16 @@ func TestARowThatIsDeletedBeforeItShowsItsDefaultsGetsThemAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestGuidesFollowAnUploadOfManyRowsWithoutASecondTry(t *testing.T) {
+	memoryStory(t, sandbox.Options{}, func(w *world) {
+		values := make([]string, 8000)
+		for i := range values {
+			values[i] = fmt.Sprintf("(%d, 'rye', 1)", i+1)
+		}
+		w.exec("CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), qty INT); INSERT INTO orders VALUES " + strings.Join(values, ","))
+		w.must(w.once().Err)
+		w.same("uploads", w.server.Stats().Methods["spreadsheets.values.batchUpdate"], 1)
+		w.same("second tries", strings.Count(w.log.String(), "Reading the tab again"), 0)
+	})
+}

@@ -37,6 +37,8 @@ type Patch struct {
 	// unfilled has, for some columns, the added rows that are to get no formula there.
 	unfilled map[int][]int
 	notes    []placedNote
+	// staged is the tab into which the added rows were uploaded, or 0.
+	staged int64
 	// lastWritten are the columns of the last Write.
 	lastWritten []int
 
@@ -232,5 +234,13 @@ func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 		step.Requests = append(step.Requests, gsheets.DeleteTab(from.Tab))
 		step.Frees += len(p.added) * len(t.Fields)
 	}
+	p.staged = from.Tab
 	return step, nil
+}
+
+// Landed is for when the patch's step has been applied. That has deleted its staging tab, which the book may still list.
+func (p *Patch) Landed() {
+	if p.staged != 0 {
+		p.editor.Book.Forget(p.staged)
+	}
 }

@@ -114,6 +114,7 @@ func (w *Writer) send(ctx context.Context, tab *grid.Tab, layout *binding.Layout
 		return false, w.noteGarbled(ctx, err, b.table.End-len(b.batch.Appended))
 	}
 	w.unsure = false
+	b.patch.Landed()
 	tab.End = b.table.End
 	w.Memory.RowOrder = append(w.Memory.RowOrder, b.batch.Appended...)
 	return w.settle(ctx, receiptTab)
