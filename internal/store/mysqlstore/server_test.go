@@ -344,3 +344,23 @@ func TestAnIdleStoreKeepsItsConnectionAlive(t *testing.T) {
 		})
 	})
 }
+
+func TestOnlyAConnectionToAnotherMachineIsEncryptedUnasked(t *testing.T) {
+	for dsn, want := range map[string]bool{
+		"u@tcp(db.example:3306)/shop":                   true,
+		"mysql://u@192.0.2.1/shop":                      true,
+		"u@tcp(db.example:3306)/shop?tls=false":         false,
+		"u@tcp(db.example:3306)/shop?ssl-mode=DISABLED": false,
+		"u@tcp(localhost:3306)/shop":                    false,
+		"u@tcp([::1]:3306)/shop":                        false,
+		"u@unix(/run/mysqld/mysqld.sock)/shop":          false,
+	} {
+		database, err := mysqlstore.New(dsn) // which connects to nothing
+		if err != nil {
+			t.Fatal(err)
+		}
+		if config := database.Config(); (config.TLS != nil) != want || config.AllowFallbackToPlaintext != want {
+			t.Errorf("%s has the TLS settings %v, and falls back: %t", dsn, config.TLS, config.AllowFallbackToPlaintext)
+		}
+	}
+}

@@ -25,6 +25,9 @@ func applyTLS(config *mysql.Config) error {
 	delete(config.Params, "ssl-mode")
 	delete(config.Params, "ssl-ca")
 	host, _, _ := net.SplitHostPort(config.Addr) // a socket has none
+	if mode+path+config.TLSConfig == "" && config.Net != "unix" && !isLoopback(host) {
+		mode = "PREFERRED" // as in the mysql client
+	}
 	switch {
 	case mode == "DISABLED":
 		config.TLS, config.TLSConfig = nil, "false"
@@ -48,6 +51,8 @@ func applyTLS(config *mysql.Config) error {
 	config.TLSConfig = fmt.Sprintf("sheetsync-%x", digest(mode+"\x00"+path+"\x00"+host))
 	return mysql.RegisterTLSConfig(config.TLSConfig, config.TLS)
 }
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // trustOnly puts the authorities of a file in place of the system's.
 func trustOnly(config *mysql.Config, path string, anyHost bool) error {
