@@ -27,8 +27,11 @@ func (s *sandboxProcess) config() []byte {
 	if s.of.noQuota {
 		quota = 1_000_000
 	}
-	return fmt.Appendf(nil, `{"spreadsheet_id":%q,"overflow_spreadsheets":[%s],"requests_per_minute":%d,"max_cells":%d,`+
-		`"credentials":{"client_id":"a","client_secret":"b","refresh_token":"c"}}`, s.spreadsheet, strings.Join(s.overflow, ","), quota, s.of.maxCells)
+	// A spreadsheet with more cells than Google's gets as much more room for text.
+	characters := max(140_000_000, 7*s.of.maxCells)
+	const text = `{"spreadsheet_id":%q,"overflow_spreadsheets":[%s],"requests_per_minute":%d,"max_cells":%d,"max_characters":%d,` +
+		`"credentials":{"client_id":"a","client_secret":"b","refresh_token":"c"}}`
+	return fmt.Appendf(nil, text, s.spreadsheet, strings.Join(s.overflow, ","), quota, s.of.maxCells, characters)
 }
 
 func (b *bench) startSandbox(c benchCase) (s *sandboxProcess, err error) {
