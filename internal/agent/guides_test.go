@@ -433,7 +433,9 @@ func TestGuidesFollowAnUploadOfManyRowsWithoutASecondTry(t *testing.T) {
 		for i := range values {
 			values[i] = fmt.Sprintf("(%d, 'rye', 1)", i+1)
 		}
-		w.exec("CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), qty INT); INSERT INTO orders VALUES " + strings.Join(values, ","))
+		w.exec(
+			"CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), qty INT); INSERT INTO orders VALUES " + strings.Join(values, ","),
+		)
 		w.must(w.once().Err)
 		w.same("uploads", w.server.Stats().Methods["spreadsheets.values.batchUpdate"], 1)
 		w.same("second tries", strings.Count(w.log.String(), "Reading the tab again"), 0)
