@@ -56,6 +56,21 @@ func TestPushThenPullReturnsEveryVariantOfAFile(t *testing.T) {
 	r.contains(guarded.stderr.String(), "1 cell", "--raw")
 }
 
+func TestPullThenPushKeepsTextThatLooksLikeAFormula(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Options{})
+	cells := []row{{"=name", "offset"}, {"=1+1", "-5"}, {"'=1+1", "+47"}, {"''@a, b", "7"}, {" =1", "-1"}, {"' -x", "-2"}, {"'tis", "-3"}, {"'", "-4"}}
+	r.sheet.Set("Sheet1", "A1", cells)
+	for _, format := range []string{"csv", "tsv"} {
+		pushed := r.push(format+"."+format, r.pull("Sheet1", "--format", format))
+		pushed.succeed()
+		r.same(format, r.sheet.Values(format), cells)
+		r.contains(pushed.stderr.String(), `"'=name" in line 1 (12 in all)`, "--raw")
+	}
+	r.push("raw.csv", r.pull("Sheet1", "--raw"), "--raw").succeed()
+	r.same("with --raw", r.sheet.Values("raw"), cells)
+}
+
 func TestABadFileChangesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Options{})

@@ -59,7 +59,10 @@ func newPullCommand() *cobra.Command {
 		guarded, err := output.Write(cmd.OutOrStdout(), tablefile.Format(format), *raw)
 		if guarded > 0 {
 			cells := counted(guarded, "cell")
-			tell(cmd, "Put an apostrophe in front of "+cells+" that a spreadsheet would run as a formula; --raw turns that off")
+			tell(
+				cmd,
+				"Put an apostrophe in front of "+cells+" that a spreadsheet could take for a formula; push takes it off, and --raw leaves it out",
+			)
 		}
 		return err
 	})

@@ -66,6 +66,7 @@ func newPushCommand() *cobra.Command {
 	choiceFlag(cmd, &f.file.Dates, "dates", "the `order` of a date such as 1/2/2027: dmy, mdy, or text to keep it so", "dmy", "mdy", "text")
 	flags.StringVar(&f.file.Encoding, "encoding", "", "the `name` of an encoding other than UTF-8, such as windows-1252")
 	flags.BoolVar(&f.file.LooseQuotes, "loose-quotes", false, "take a quote inside a field as part of its text")
+	flags.BoolVar(&f.file.Raw, "raw", false, "keep the apostrophe of a field such as '=1+1, which pull puts there")
 	flags.StringVar(&f.file.Sheet, "sheet", "", "the `name` of a workbook's sheet (default the first)")
 	flags.BoolVar(&f.file.Hidden, "hidden", false, "take a workbook's hidden rows and columns too")
 

@@ -26,6 +26,9 @@ func (t *Table) readDelimited(file io.Reader, options Options) error {
 	if err != nil {
 		return err
 	}
+	for i, name := range head[at].fields {
+		head[at].fields[i] = t.unguard(name, head[at].number, &options)
+	}
 	t.nameColumns(head[at].fields, head[at].number-1)
 	for _, l := range head[at+1:] {
 		if err := t.addLine(l, &options); err != nil {
@@ -41,6 +44,7 @@ func (t *Table) readDelimited(file io.Reader, options Options) error {
 					t.lastLabel,
 				)
 			}
+			t.noteGuards()
 			return t.chooseSpellings(options, delimiter)
 		}
 		if err == nil {
@@ -141,8 +145,9 @@ func (t *Table) addLine(l line, options *Options) error {
 	t.lastLabel = l.fields[0]
 	for at, field := range l.fields[:width] {
 		if field != "" {
+			// The type goes by the field with its guard, since '-5 is a text.
 			t.columns[at].seeText(field, l.number, options)
-			addField(&t.rows, at, field)
+			addField(&t.rows, at, t.unguard(field, l.number, options))
 		}
 	}
 	return t.endRow()

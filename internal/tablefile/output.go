@@ -177,16 +177,16 @@ func (w *lineWriter) appendText(dst, quoted []byte) []byte {
 		text = w.unescaped
 		needsQuotes = bytes.ContainsAny(text, "\"\r\n")
 	}
-	guard := ""
-	if !w.raw && runsAsFormula(text) {
-		guard = "'"
+	prefix := ""
+	if !w.raw && needsGuard(text) {
+		prefix = guard
 		w.guarded++
 	}
 	first, _ := utf8.DecodeRune(text)
-	if !needsQuotes && bytes.IndexByte(text, w.delimiter) < 0 && (guard != "" || !unicode.IsSpace(first)) {
-		return append(append(dst, guard...), text...)
+	if !needsQuotes && bytes.IndexByte(text, w.delimiter) < 0 && (prefix != "" || !unicode.IsSpace(first)) {
+		return append(append(dst, prefix...), text...)
 	}
-	dst = append(append(dst, '"'), guard...)
+	dst = append(append(dst, '"'), prefix...)
 	for _, c := range text {
 		if c == '"' {
 			dst = append(dst, '"')
@@ -194,14 +194,4 @@ func (w *lineWriter) appendText(dst, quoted []byte) []byte {
 		dst = append(dst, c)
 	}
 	return append(dst, '"')
-}
-
-// runsAsFormula knows the starts that Excel, LibreOffice and Sheets take for one, also after blanks that some of them drop.
-func runsAsFormula(text []byte) bool {
-	for _, c := range text {
-		if c != ' ' && c != '\t' && c != '\r' && c != '\n' {
-			return c == '=' || c == '+' || c == '-' || c == '@'
-		}
-	}
-	return false
 }

@@ -47,6 +47,8 @@ type Options struct {
 	Delimiter rune
 	// LooseQuotes lets a quote stand inside a field without being doubled.
 	LooseQuotes bool
+	// Raw keeps the apostrophe of a field such as '=1+1.
+	Raw bool
 	// Decimal is point or comma, and Dates is dmy, mdy or text.
 	Decimal, Dates string
 	// HeaderRow is a line of the file, or a row of the sheet, from 1.
@@ -67,6 +69,7 @@ func (o Options) check() error {
 		{"--encoding", o.Encoding != "", []Format{CSV, TSV, JSONL, JSON}},
 		{"--delimiter", o.Delimiter != 0, delimited},
 		{"--loose-quotes", o.LooseQuotes, delimited},
+		{"--raw", o.Raw, delimited},
 		{"--decimal", o.Decimal != "", delimited},
 		{"--dates", o.Dates != "", delimited},
 		{"--header-row", o.HeaderRow != 0, []Format{CSV, TSV, XLSX}},
@@ -92,6 +95,9 @@ type Table struct {
 	typed bool
 	// lastLabel is the first field of the last line so far.
 	lastLabel string
+	// guarded counts the fields whose guard was taken off.
+	guarded      int
+	firstGuarded example
 	// unit is what messages call a row, such as "line".
 	unit string
 }
