@@ -38,6 +38,7 @@ const (
 	Cascade      FindingKind = "cascade"
 	ColumnHit    FindingKind = "column"
 	TableEmptied FindingKind = "table emptied"
+	TableRewound FindingKind = "table rewound"
 )
 
 // Keys returns the rows that a verdict on the findings is about.
@@ -99,7 +100,11 @@ func (p *planner) findAccident() *Accident {
 	if findings == nil {
 		findings = append(p.findLostRows(d), p.findHitColumns(d)...)
 	}
-	findings = append(findings, p.findEmptiedTable(d)...)
+	inStore := p.findRewoundTable(d)
+	if inStore == nil {
+		inStore = p.findEmptiedTable(d)
+	}
+	findings = append(findings, inStore...)
 	if findings == nil {
 		return nil
 	}
@@ -220,7 +225,7 @@ func (p *planner) findRewind(d differences) []Finding {
 			rolledBack++
 		}
 	}
-	if rolledBack > 20 || purged >= 5 || (rolledBack >= 5 && 2*rolledBack > p.Base.Len()) {
+	if p.isRewind(rolledBack) || purged >= 5 {
 		reason := fmt.Sprintf(
 			"%d rows are as they were before the %s changed or deleted them, as after an old version of the tab was restored",
 			rolledBack,
@@ -230,6 +235,9 @@ func (p *planner) findRewind(d differences) []Finding {
 	}
 	return nil
 }
+
+// isRewind reports whether so many rows that are back at a former state are more than ordinary work.
+func (p *planner) isRewind(rows int) bool { return rows > 20 || (rows >= 5 && 2*rows > p.Base.Len()) }
 
 // tooMany reports whether deleting so many rows of the tab, or clearing so many cells of a column, needs a person's approval.
 func (p *planner) tooMany(rows int) bool {

@@ -6,7 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Former has a digest of each of a row's last few states, oldest first. By those, an old version of the tab is told from new edits.
+// Former has a digest of each of a row's last few states, oldest first. By those, an old version of either side is told from new edits.
 // A digest is 4 bytes, big-endian. Its lowest bit is set if it was the store that changed the row next.
 type Former string
 
@@ -27,14 +27,43 @@ func digestOf(row Row, names []string) uint32 {
 	return uint32(sum) &^ byStore
 }
 
-// With adds the state that the row had until one side changed it.
+// With adds the state that the row had until one side changed it. If that is the last one already, it takes its place.
 func (f Former) With(row Row, names []string, changedBy Side) Former {
 	digest := digestOf(row, names)
+	if len(f) >= digestBytes && f.before(len(f))&^byStore == digest {
+		f = f[:len(f)-digestBytes]
+	}
 	if changedBy == Store {
 		digest |= byStore
 	}
 	kept := f[max(0, len(f)-(formerStates-1)*digestBytes):]
 	return Former(binary.BigEndian.AppendUint32([]byte(kept), digest))
+}
+
+// before returns the digest that ends at a byte.
+func (f Former) before(end int) uint32 {
+	return binary.BigEndian.Uint32([]byte(f[end-digestBytes : end]))
+}
+
+// pastState says how often a row has been in some state, and which sides have changed it since the last time.
+type pastState struct {
+	times                      int
+	storeChanged, sheetChanged bool
+}
+
+func (f Former) find(version Row, names []string) (past pastState) {
+	sought := digestOf(version, names)
+	for end := len(f); end >= digestBytes; end -= digestBytes {
+		digest := f.before(end)
+		if past.times == 0 {
+			past.storeChanged = past.storeChanged || digest&byStore != 0
+			past.sheetChanged = past.sheetChanged || digest&byStore == 0
+		}
+		if digest&^byStore == sought {
+			past.times++
+		}
+	}
+	return past
 }
 
 // RollsBack reports whether the row once was as the tab has it now, and the store has changed it since.
@@ -43,15 +72,8 @@ func (k Known) RollsBack(row *SheetRow, names []string) bool {
 		return false
 	}
 	now := Known{Values: row.Values, Labels: row.Labels}
-	sought, changedByStore := digestOf(now.Version(), names), false
-	for end := len(k.Former); end >= digestBytes; end -= digestBytes {
-		digest := binary.BigEndian.Uint32([]byte(k.Former[end-digestBytes : end]))
-		changedByStore = changedByStore || digest&byStore != 0
-		if digest&^byStore == sought {
-			return changedByStore
-		}
-	}
-	return false
+	past := k.Former.find(now.Version(), names)
+	return past.times > 0 && past.storeChanged
 }
 
 // Purged has a digest of each of the rows that the store deleted last, oldest first. An old version of the tab still has those rows.

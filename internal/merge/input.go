@@ -113,7 +113,9 @@ type Input struct {
 	Effects map[string]map[Effect]int
 	// Undone has the keys of rows that an undo has taken out of the store.
 	Undone map[string]bool
-	Purged Purged
+	// Reverted has the keys of rows in which an undo has taken back any change.
+	Reverted map[string]bool
+	Purged   Purged
 	// Table and StoreName are the words by which notes name the store's rows and the store itself, such as "table" and "database".
 	Table, StoreName string
 
@@ -123,4 +125,12 @@ type Input struct {
 	SheetIsLater func(key string, column int) bool
 	// Refusal returns the store's reason, if it has refused the row as it now is.
 	Refusal func(*SheetRow) string
+}
+
+func (in *Input) columnNames() []string {
+	names := make([]string, len(in.Columns))
+	for i, c := range in.Columns {
+		names[i] = c.Name
+	}
+	return names
 }

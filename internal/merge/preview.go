@@ -119,11 +119,10 @@ type rowID struct {
 
 // NewPreview plans each verdict on the input's accident as a cycle would, so that the two cannot disagree.
 func NewPreview(in Input, accident *Accident) *Preview {
-	keys := Keys(accident.Findings)
-	approved := planVerdict(in, keys, Approve)
-	halted := approved.rowsOf(setOf(keys))
+	approved := planVerdict(in, accident.Findings, Approve)
+	halted := approved.rowsOf(setOf(Keys(accident.Findings)))
 	approve := approved.fatesOf(halted)
-	reject := planVerdict(in, keys, Reject).fatesOf(halted)
+	reject := planVerdict(in, accident.Findings, Reject).fatesOf(halted)
 
 	preview := &Preview{StoreRows: in.Store.Len(), HaltedRows: len(halted)}
 	for _, row := range in.Sheet {
@@ -155,12 +154,12 @@ func NewPreview(in Input, accident *Accident) *Preview {
 	return preview
 }
 
-// planVerdict plans the merge that follows a verdict on some rows, once all grace periods are over.
-func planVerdict(in Input, keys []string, verdict Verdict) *planner {
+// planVerdict plans the merge that follows a verdict on some findings, once all grace periods are over.
+func planVerdict(in Input, findings []Finding, verdict Verdict) *planner {
 	in.Base = Base{in.Base.rows.Clone()}
-	for _, key := range keys {
+	for key, ofRow := range RowVerdicts(findings, verdict) {
 		known := in.Base.Known(key)
-		known.Verdict = verdict
+		known.Verdict = ofRow
 		in.Base.Set(key, known)
 	}
 	in.Halted = nil

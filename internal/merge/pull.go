@@ -178,7 +178,7 @@ func (p *planner) restore(row *SheetRow, key string, known Known) (reason string
 			pull.Columns = append(pull.Columns, column)
 		}
 	}
-	if known.Verdict != Reject {
+	if known.Verdict != Reject && known.Verdict != refill {
 		pull.Conflicts = []Conflict{{Winner: Sheet, Reason: "deleted in the store, and edited in the sheet"}}
 	}
 	if row.Placeholder {
@@ -230,7 +230,8 @@ func (p *planner) mergeCell(pull *Pull, column int, known Known, stored string) 
 	}
 	// A cell that equals its base is no edit, and neither is a blank in a column of formulas that has no base yet. But after
 	// a rejected TRUNCATE the base does not count, since the stored row may be another that was given the same number.
-	unedited := value == base && ((known.Values != nil && known.Verdict != Reject) || c.Formula)
+	// Nor does it for a table that is refilled.
+	unedited := value == base && ((known.Values != nil && known.Verdict != Reject && known.Verdict != refill) || c.Formula)
 	if unedited || value == stored || p.isKey[column] || mark == Unknown {
 		return
 	}
@@ -285,6 +286,10 @@ func (p *planner) judge(row *SheetRow, key string, column int, known Known, stor
 		return Store, p.Forbidden[Update]
 	case sheetcell.IsShortened(stored):
 		return Store, tooLong
+	case known.Verdict == refill && sheetcell.IsShortened(value):
+		return Store, tooLong
+	case known.Verdict == refill:
+		return Sheet, "" // the history keeps what the store had
 	case reason == both && c.Formula && strings.Contains(row.Status, p.disagreement(row, column, known.Values[column], stored)):
 		return Sheet, reason // the status told of the store's write before the result changed
 	case reason == "", known.Values == nil && stored == "":

@@ -16,28 +16,28 @@ import (
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
-// judgedKeys returns the keys that the verdict on the saved halt is about, if it has one that still fits.
+// judgedFindings returns the findings that the verdict on the saved halt is about, if it has one that still fits.
 // asked are the findings that the halt was saved with.
-func judgedKeys(accident *merge.Accident, saved store.Halt, asked []merge.Finding) []string {
+func judgedFindings(accident *merge.Accident, saved store.Halt, asked []merge.Finding) []merge.Finding {
 	inTab := func(f merge.Finding) bool { return f.Kind != merge.TableEmptied }
 	switch {
 	case accident == nil || saved.Verdict == "":
 		return nil
 	case saved.Plan == accident.ID:
-		return merge.Keys(accident.Findings)
+		return accident.Findings
 	// An application may never stop deleting. The verdict is then about the rows that it was asked for.
 	case !slices.ContainsFunc(slices.Concat(accident.Findings, asked), inTab):
-		return merge.Keys(asked)
+		return asked
 	}
 	return nil
 }
 
 // takeVerdict gives each row the verdict, which it keeps until that has been carried out, however many cycles that takes.
-func (p *planner) takeVerdict(ctx context.Context, keys []string, saved store.Halt) error {
+func (p *planner) takeVerdict(ctx context.Context, findings []merge.Finding, saved store.Halt) error {
 	update := p.memory.Begin()
-	for _, key := range keys {
+	for key, verdict := range merge.RowVerdicts(findings, saved.Verdict) {
 		known := p.memory.Base.Known(key)
-		known.Verdict = saved.Verdict
+		known.Verdict = verdict
 		update.SetBase(key, known)
 	}
 	update.Halt = &store.Halt{Details: &store.HaltDetails{Ended: endHalt(saved, saved.Verdict)}}

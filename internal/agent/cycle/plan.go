@@ -40,6 +40,7 @@ func (p *planner) mergeInput(tab *grid.Tab, snapshot store.Snapshot, hints []sta
 		Forbidden:          p.forbidden(),
 		Effects:            p.effects.ByKey,
 		Undone:             m.Undone,
+		Reverted:           m.Reverted,
 		Purged:             m.State.Purged,
 	}
 	if p.pair.Report {
@@ -121,16 +122,21 @@ func (p *planner) planWhole(ctx context.Context, in *merge.Input, halt store.Hal
 	in.Effects = p.effects.ByKey
 	in.Forbidden = p.forbidden()
 	in.Undone = p.memory.Undone
+	in.Reverted = p.memory.Reverted
 	return merge.New(*in), nil
 }
 
-// learnUndone looks in the history if the table seems to have been emptied, and reports whether an undo did that.
+// learnUndone looks in the history if the table seems to have been emptied or restored, and reports whether an undo may have done that.
 func (p *planner) learnUndone(ctx context.Context, accident *merge.Accident) (news bool, err error) {
-	if !accident.Has(merge.TableEmptied) || (accident.ID == p.undoneFor && time.Since(p.undoneAt) < time.Minute) {
+	inStore := accident.Has(merge.TableEmptied) || accident.Has(merge.TableRewound)
+	if !inStore || (accident.ID == p.undoneFor && time.Since(p.undoneAt) < time.Minute) {
 		return false, nil
 	}
-	keys := map[string]bool{}
+	keys, reverted := map[string]bool{}, map[string]bool{}
 	err = p.pair.Database.History(ctx, p.subject.Name, history.Span{}, func(e history.Entry) error {
+		if e.Undone {
+			reverted[e.Key] = true
+		}
 		if e.Undone && (e.Action == history.Insert || e.Key != e.OldKey) {
 			keys[e.Key] = true
 		} else if !e.Undone {
@@ -139,7 +145,8 @@ func (p *planner) learnUndone(ctx context.Context, accident *merge.Accident) (ne
 		return nil
 	})
 	p.memory.Undone = keys
+	p.memory.Reverted = reverted
 	p.undoneAt = time.Now()
 	p.undoneFor = accident.ID
-	return len(keys) > 0, err
+	return len(reverted) > 0, err
 }

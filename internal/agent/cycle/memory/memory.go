@@ -33,6 +33,8 @@ type Memory struct {
 	RowOrder []string
 	// Undone has the rows that the sheet added and an undo has removed. However many they are, that is no accident.
 	Undone map[string]bool
+	// Reverted has the rows in which an undo has taken back any change.
+	Reverted map[string]bool
 	// Progress counts the commits and batches that have synced rows, and the changes of structure that have been made.
 	Progress int
 

@@ -218,6 +218,9 @@ func advance(update *memory.Update, in merge.Input, pull merge.Pull, outcome mer
 		in.Store.Set(key, outcome.Stored)
 	}
 	update.AdvanceBase(key, known, merge.Sheet)
+	if marked, unstored := in.Unstored(key); unstored {
+		update.SetBase(key, marked)
+	}
 	update.Conflicts = append(update.Conflicts, conflicts...)
 }
 
