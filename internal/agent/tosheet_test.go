@@ -209,6 +209,45 @@ func TestAReportCanLoseItsStateFile(t *testing.T) {
 	})
 }
 
+func TestNotesOnRowsThatLeftAReportOutlastItsState(t *testing.T) {
+	for name, forget := range map[string]func(w *world, state string){
+		"a lost file":  func(w *world, state string) { w.must(os.Remove(state)) },
+		"another zone": func(w *world, _ string) { w.sync.Zone = time.FixedZone("east", 3600) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			serverStory(t, func(w *world) {
+				state := w.notedReport()
+				long := strings.Repeat("é", 40_000)
+				w.set("E2", long)
+				w.set("E5", nil)
+				w.do(`{"repeatCell":{"range":{"sheetId":TAB,"startRowIndex":4,"endRowIndex":5,"startColumnIndex":1,"endColumnIndex":2},
+					"cell":{"note":"ask first"},"fields":"note"}}`)
+				w.exec("CREATE TABLE away SELECT * FROM orders")
+				for _, id := range []int{4, 3} {
+					w.exec("DELETE FROM orders WHERE id = ?", id)
+					w.settle()
+				}
+				forget(w, state)
+				w.exec("DELETE FROM orders WHERE id = 1")
+				w.settle()
+				w.shows("2 bun 20 n2")
+
+				w.exec("REPLACE INTO orders SELECT * FROM away")
+				w.settle()
+				w.shows("4 jam 40 "+long, "3 tea 30 n3", "2 bun 20 n2", "1 rye 10 -")
+				w.same("the pop-up note", w.sheet.Cell(tab, "B5").Note, "ask first")
+				w.same("the tabs once no note is away", len(w.sheet.Tabs()), 2)
+
+				w.exec("DELETE FROM orders WHERE id = 3")
+				w.settle()
+				_, err := w.agent.Uninstall(w.Context(), "")
+				w.must(err)
+				w.same("the tabs after an uninstall", len(w.sheet.Tabs()), 2)
+			})
+		})
+	}
+}
+
 func TestTheLaterOfTwoStateFilesKeepsAReport(t *testing.T) {
 	oneServerStory(t, func(w *world) {
 		w.notedReport()

@@ -31,6 +31,7 @@ const (
 	RoleStaging  Role = "staging"  // rows on their way in
 	RoleReceipt  Role = "receipt"  // rows as they were before an edit
 	RoleText     Role = "text"     // the rest of long texts
+	RoleNotes    Role = "notes"    // the notes on rows that have left a report
 	RoleReplaced Role = "replaced" // old rows that an earlier release kept; none is made any more
 )
 

@@ -170,7 +170,12 @@ func (p *planner) takeBack(i int) bool {
 		if !p.StoreWinsFirstSync && (p.Base.Len() == 0 || p.Base.Known(p.standInKey(row)).Verdict != Reject) {
 			return false
 		}
-		p.Removals = append(p.Removals, Removal{Row: row, Key: p.standInKey(row)})
+		removal := Removal{Row: row, Key: p.standInKey(row)}
+		if p.Report {
+			// It may come back, to its pop-up notes and its formulas.
+			removal = Removal{Row: row, Key: p.keys[i], Typed: typedOver(row, nil), Leaves: true}
+		}
+		p.Removals = append(p.Removals, removal)
 		return true
 	case known.Verdict == Reject || slices.ContainsFunc(p.Key, p.locked):
 		conflicts := []Conflict{{Column: p.Columns[p.Key[0]].Name, Winner: Store, Kept: key, Lost: row.Values.Key(p.Key), Reason: keyKept}}

@@ -46,6 +46,9 @@ func (s *session) apply(ctx context.Context, r *round) (Outcome, error) {
 	if outcome.Ending == Done && followUp {
 		outcome.Ending = FollowUp
 	}
+	if err == nil && s.pair.Report {
+		err = s.writer.CopyNotes(ctx)
+	}
 	if err != nil {
 		return outcome, err
 	}

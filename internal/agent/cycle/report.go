@@ -32,6 +32,14 @@ func (p *planner) describeReport(in *merge.Input, tab *grid.Tab) {
 	}
 }
 
+// recallNotes gives a report that starts without its records the notes on the rows that had left it.
+func (s *session) recallNotes(ctx context.Context, _ *round) (Ending, error) {
+	if !s.pair.Report || !s.memory.First {
+		return goOn, nil
+	}
+	return goOn, s.writer.RecallNotes(ctx)
+}
+
 // changeZone has a report matched afresh, since its cells would read differently under the config's time zone. It goes on as findTab.
 func (p *planner) changeZone(ctx context.Context) (*gsheets.Tab, error) {
 	update := p.memory.Begin()

@@ -30,7 +30,9 @@ type round struct {
 // runWhole compares all of both sides.
 func (s *session) runWhole(ctx context.Context, tab *grid.Tab) (Outcome, error) {
 	r := &round{tab: tab}
-	steps := []func(context.Context, *round) (Ending, error){s.bindTab, s.repairTab, s.readStore, s.tendColumns, s.planAll}
+	steps := []func(context.Context, *round) (Ending, error){
+		s.bindTab, s.recallNotes, s.repairTab, s.readStore, s.tendColumns, s.planAll,
+	}
 	for _, step := range steps {
 		if ending, err := step(ctx, r); ending != goOn || err != nil {
 			return Outcome{Ending: ending}, err

@@ -23,6 +23,8 @@ type Memory struct {
 	Base  merge.Base
 	// Notes has those on the rows that have left the tab, by key. They are no part of the base, whose size says what is an accident.
 	Notes map[string][]Note
+	// NotesCopied is set while they are as they were last copied to the spreadsheet.
+	NotesCopied bool
 	// IsSaved is set once the state is in the store, and First until the first merge.
 	IsSaved, First bool
 	Serial         Serial

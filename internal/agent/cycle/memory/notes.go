@@ -35,9 +35,11 @@ func (m *Memory) loadNotes(key string, text []byte) error {
 func (u *Update) SetNotes(key string, notes []Note) {
 	all := u.memory.Notes
 	if notes != nil {
+		u.memory.NotesCopied = false
 		all[key] = notes
 		u.Base[notesPrefix+key], _ = json.Marshal(notes, json.OmitZeroStructFields(true)) // all text in them came out of JSON
 	} else if all[key] != nil {
+		u.memory.NotesCopied = false
 		delete(all, key)
 		u.Base[notesPrefix+key] = nil
 	}

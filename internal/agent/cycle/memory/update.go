@@ -57,6 +57,7 @@ func (u *Update) ForgetBase() {
 	clear(u.Base)
 	u.memory.Base.Clear()
 	clear(u.memory.Notes)
+	u.memory.NotesCopied = false
 }
 
 // CountChange raises the serial number, unless it has yet to catch up with the tab's.

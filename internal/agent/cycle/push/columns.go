@@ -228,6 +228,9 @@ func (w *Writer) RemoveOwn(ctx context.Context, findStatus func(*gsheets.Tab, in
 		if state.Pending == nil {
 			w.sweep()
 		}
+		for _, tab := range w.notesCopies() {
+			w.Editor.Discard(tab)
+		}
 		info := w.Editor.Book.Tab(*state.Tab)
 		if info == nil {
 			return w.Editor.Fence(ctx)
