@@ -2,6 +2,8 @@ package normalize
 
 import (
 	"cmp"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -136,6 +138,19 @@ func (c Cursor) After(limit time.Time, numbersAreDates bool) bool {
 	}
 	m, _, isMoment := c.moment()
 	return isMoment && m.Time.After(limit)
+}
+
+// Float places a cursor that OrderOf gave on its scale, as nearly as a finite double can. A moment counts seconds from 1970.
+func (c Cursor) Float() float64 {
+	switch {
+	case c.cell.Kind == sheetcell.Number:
+		return c.cell.Number
+	case c.kind == valuetype.Numeric:
+		number, _ := strconv.ParseFloat(c.cell.Text, 64) // one that is too large gives an infinity
+		return max(-math.MaxFloat64, min(number, math.MaxFloat64))
+	}
+	m, _, _ := c.moment()
+	return float64(m.Time.UnixMicro()) / 1e6
 }
 
 func compareFlags(a, b bool) int {

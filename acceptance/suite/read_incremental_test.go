@@ -35,10 +35,10 @@ func TestIncrementalByCursorSendsOnlyLaterRows(t *testing.T) {
 // Its cursor is a number, since a date in the future is taken for a typing mistake.
 func TestIncrementalFromAFarFutureStateSendsNothing(t *testing.T) {
 	s := begin(t)
-	sheet := s.addTab("log", row{"on"}, row{29990101})
+	sheet := s.addTab("log", row{"on"}, row{20240101}, row{29990101})
 	log := s.stream("log", "append", "on integer").cursor("on")
 	future := s.read(nil, log).states()
-	s.do(sheet.Set(1, 0, row{20240101}))
+	s.do(sheet.Set(2, 0, row{""}))
 	after := s.read(future, log).wantRecords(log, "").states()
 	s.read(after, log).wantRecords(log, "")
 }

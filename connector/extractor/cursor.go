@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sheetsync/sheetsync/internal/fault"
+	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/normalize"
 )
 
@@ -26,6 +27,9 @@ type cursorPosition struct {
 type mark struct {
 	Value jsontext.Value `json:"value,omitzero"`
 	Rows  hashes         `json:"rows,omitzero"`
+	// Bands describe the values under the mark. Unsent is set if some of their rows may never have been sent.
+	Bands  bands `json:"bands,omitzero"`
+	Unsent bool  `json:"unsent,omitzero"`
 }
 
 // peak is the highest value of one sort, such as the highest number, in the cursor's column of a table.
@@ -34,7 +38,7 @@ type peak struct {
 	order normalize.Cursor
 }
 
-// cursor selects the rows whose cell in one column is higher than any before.
+// cursor selects the rows whose cell in one column is higher than any before, or has turned up under a mark that was too high.
 type cursor struct {
 	// column is -1 in a table that was written before the stream had the cursor's field.
 	column int
@@ -48,6 +52,7 @@ type cursor struct {
 	sent       tally
 	// fromOrder and nextOrder are the values of the marks, parsed.
 	fromOrder, nextOrder [3]normalize.Cursor
+	fallbacks            [3]fallback
 }
 
 func newCursor(path []string, position []byte) (*cursor, error) {
@@ -100,16 +105,55 @@ func (c *cursor) begin() {
 	if c.begun {
 		return
 	}
-	c.begun, c.nextOrder = true, c.fromOrder
-	for scale := range c.next.Marks {
-		m := &c.next.Marks[scale]
-		m.Value = c.from.Marks[scale].Value
-		for t := range c.previewed {
-			if p := t.peaks[scale]; p.order.Compare(c.nextOrder[scale]) > 0 {
-				m.Value, c.nextOrder[scale] = p.value, p.order
+	c.begun = true
+	for _, scale := range []normalize.Scale{normalize.NumberScale, normalize.MomentScale} {
+		c.moveMark(scale)
+	}
+	for t := range c.previewed {
+		t.cursors = gsheets.Grid{}
+	}
+}
+
+// moveMark sets a mark to the highest value of its scale. It goes down too, once a mistyped value has been corrected.
+func (c *cursor) moveMark(scale normalize.Scale) {
+	from, next := c.from.Marks[scale], &c.next.Marks[scale]
+	last := peak{from.Value, c.fromOrder[scale]}
+	var highest peak
+	for t := range c.previewed {
+		if p := t.peaks[scale]; p.order.Compare(highest.order) > 0 {
+			highest = p
+		}
+	}
+	// A mark stays if its row was just updated, and so is too recent to be the peak.
+	for t := range c.previewed {
+		if t.recent[scale].Compare(last.order) >= 0 && last.order.Compare(highest.order) > 0 {
+			highest = last
+		}
+	}
+	if highest.value == nil {
+		*next = mark{Value: from.Value, Bands: from.Bands, Unsent: from.Unsent}
+		c.nextOrder[scale] = last.order
+		return
+	}
+	f := fallbackFrom(from, c.valuesUnder(last.order, scale), highest.order.Compare(last.order) < 0)
+	c.fallbacks[scale] = f
+	c.nextOrder[scale] = highest.order
+	next.Value = highest.value
+	next.Bands = divide(c.valuesUnder(highest.order, scale))
+	unwatched := from.Value != nil && len(from.Bands) == 0
+	next.Unsent = !f.sendsAll() && (from.Unsent || unwatched || f.tooLow > 0)
+}
+
+// valuesUnder returns the previewed cursors of a scale that are lower than a limit.
+func (c *cursor) valuesUnder(limit normalize.Cursor, scale normalize.Scale) (values []float64) {
+	for t := range c.previewed {
+		for i := range t.cursors.Rows() {
+			if order, its := normalize.OrderOf(t.cursors.Row(i).At(0)); its == scale && order.Compare(limit) < 0 {
+				values = append(values, order.Float())
 			}
 		}
 	}
+	return values
 }
 
 func (c *cursor) isNew(rec *record, r row) bool {
@@ -123,11 +167,24 @@ func (c *cursor) isNew(rec *record, r row) bool {
 	if m := &c.next.Marks[scale]; order.Compare(c.nextOrder[scale]) >= 0 {
 		m.Rows = m.Rows.with(rec.hash)
 	}
-	return order.Compare(c.fromOrder[scale]) >= 0 && !c.sent.take(rec.hash)
+	if order.Compare(c.fromOrder[scale]) < 0 {
+		return c.fallbacks[scale].sends(order)
+	}
+	return !c.sent.take(rec.hash)
 }
 
-func (c *cursor) finish(t *table, tab bookmarked, _ func([]byte) error, _ func(string, ...any)) (any, error) {
+func (c *cursor) finish(t *table, tab bookmarked, _ func([]byte) error, warn func(string, ...any)) (any, error) {
 	c.begin()
+	for _, f := range c.fallbacks {
+		if f.needed {
+			warn("rows may have been added under the highest value of cursor %q, so they are sent, and some others again; "+
+				"if that value is mistyped, correct it", c.next.Cursor)
+		}
+		if f.tooLow > 0 && !f.sendsAll() {
+			warn("rows whose cursor %q is lower than all before are not sent (%d in all); "+
+				"to get them, raise their cursor or clear the stream's state", c.next.Cursor, f.tooLow)
+		}
+	}
 	c.next.bookmarked = tab
 	return checkSize(t, c.next)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/sheetsync/sheetsync/connector/binding"
 	"github.com/sheetsync/sheetsync/internal/gsheets"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
+	"github.com/sheetsync/sheetsync/normalize"
 )
 
 // noTab is no tab's id.
@@ -105,6 +106,10 @@ type needs struct {
 	previewsDates bool
 	// peaks has those values, one for each normalize.Scale.
 	peaks [3]peak
+	// recent has the highest moments that are no peaks, since they have passed in only some zones.
+	recent [3]normalize.Cursor
+	// cursors is the whole of that column.
+	cursors gsheets.Grid
 }
 
 func (t *table) readable() bool { return t.absent == "" && t.failure == nil }

@@ -11,6 +11,7 @@ import (
 	"github.com/sheetsync/sheetsync/internal/header"
 	"github.com/sheetsync/sheetsync/internal/jsonscan"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
+	"github.com/sheetsync/sheetsync/internal/valuetype"
 	"github.com/sheetsync/sheetsync/normalize"
 )
 
@@ -164,6 +165,19 @@ func (p *part) isTotal(row int) bool {
 	return found || (row > 0 && row == p.table.nativeFooter)
 }
 
+// headHasDates takes a column under the header with dates as numbers, and reports whether the head has only dates for those numbers.
+func (t *table) headHasDates(column int, serials gsheets.Grid) (found bool) {
+	top := t.header + 1 - t.headTop
+	for i := top; i < t.head.Rows(); i++ {
+		v := valuetype.View{Plain: t.head.Row(i).At(column), Serial: serials.Row(i - top).At(0)}
+		if jsonscan.IsNumber(v.Plain) {
+			return false
+		}
+		found = found || v.IsDate()
+	}
+	return found
+}
+
 // findPeaks takes the cursor's column. A total in it would outrank every record, so the highest numbers are looked at as they were entered.
 func (x *extractor) findPeaks(ctx context.Context, t *table, column gsheets.Grid) error {
 	type candidate struct {
@@ -171,14 +185,21 @@ func (x *extractor) findPeaks(ctx context.Context, t *table, column gsheets.Grid
 		row int
 	}
 	var highest []candidate
+	t.cursors = column
+	areDates := t.previewsDates || t.headHasDates(t.previewColumn, column)
 	// A date without a zone has surely passed once it has in the last zone, which is 12 hours behind.
 	passed := time.Now().Add(-12 * time.Hour)
+	// The first zone is 14 hours ahead.
+	future := time.Now().Add(14 * time.Hour)
 	for i := range column.Rows() {
 		value := column.Row(i).At(0)
 		order, scale := normalize.OrderOf(value)
 		switch {
-		case order.After(passed, t.previewsDates):
+		case order.After(passed, areDates):
 			// As the peak, a mistyped date such as 2072 would hide every new row until then.
+			if !order.After(future, areDates) && order.Compare(t.recent[scale]) > 0 {
+				t.recent[scale] = order
+			}
 		case scale != normalize.NumberScale:
 			if order.Compare(t.peaks[scale].order) > 0 {
 				t.peaks[scale] = peak{slices.Clone(value), order}
