@@ -69,7 +69,7 @@ linters:
             - {pkg: github.com/sheetsync/sheetsync/internal/agent, desc: what both need lives below them}
         # The layers of the loader, from the bottom up. docs/project/loader.md lists them.
         loader-bottom:
-          files: ["**/connector/{binding,longtext,partlist}/**", "**/connector/loader/{changes,delta,held,states}/**", "!$test"]
+          files: ["**/connector/{binding,longtext,partlist}/**", "**/connector/loader/{changes,deleted,delta,held,states}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/sheetsync/sheetsync/connector, desc: imports point down}
@@ -78,6 +78,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/sheetsync/sheetsync/connector/loader/changes$
+            - github.com/sheetsync/sheetsync/connector/loader/deleted$
             - github.com/sheetsync/sheetsync/connector/longtext$
           deny:
             - {pkg: github.com/sheetsync/sheetsync/connector, desc: a stream knows no spreadsheet}
@@ -94,6 +95,7 @@ linters:
           allow:
             - github.com/sheetsync/sheetsync/connector/binding$
             - github.com/sheetsync/sheetsync/connector/loader/changes$
+            - github.com/sheetsync/sheetsync/connector/loader/deleted$
             - github.com/sheetsync/sheetsync/connector/loader/delta$
             - github.com/sheetsync/sheetsync/connector/loader/held$
             - github.com/sheetsync/sheetsync/connector/loader/staging$

@@ -24,12 +24,19 @@ func (id *Identity) Cursor(row sheetcell.Row) Cursor {
 	if id.cursor == nil {
 		return Cursor{}
 	}
-	cell := id.cell(row, *id.cursor)
-	if cell.Text == airbyteNull {
+	return id.CursorIn(id.cell(row, *id.cursor))
+}
+
+// CursorIn returns the cursor whose Cell this is.
+func (id *Identity) CursorIn(cell sheetcell.Cell) Cursor {
+	if id.cursor == nil || cell.Text == airbyteNull {
 		return Cursor{}
 	}
 	return Cursor{cell, id.cursor.kind, id.zone}
 }
+
+// Cell returns the cursor's value.
+func (c Cursor) Cell() sheetcell.Cell { return c.cell }
 
 // Compare orders two cursors of one stream: as instants if both are times, as
 // numbers if both are numbers, and else as text. Null is below all. Other text is

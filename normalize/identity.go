@@ -32,6 +32,7 @@ type Identity struct {
 	key             []field
 	cursor, deleted *field
 	zone            *time.Location
+	rule            string
 }
 
 // field is a column, or a path into the JSON that it holds.
@@ -72,7 +73,22 @@ func NewIdentity(schema Schema, options valuetype.Options, key [][]string, curso
 		}
 		id.key = append(id.key, *f)
 	}
+	zone := ""
+	if id.cursor != nil && id.cursor.kind == valuetype.Instant {
+		zone = id.zone.String()
+	}
+	rule, _ := json.Marshal([]any{key, cursor, zone}, jsonscan.Lenient) // texts always encode
+	id.rule = string(rule)
 	return id
+}
+
+// Rule returns a text that is equal for identities whose keys and cursors can be compared. Stored digests depend on it.
+func (id *Identity) Rule() string { return id.rule }
+
+// CursorIsInKey reports whether the cursor is one of the key's fields.
+func (id *Identity) CursorIsInKey() bool {
+	return id.cursor != nil &&
+		slices.ContainsFunc(id.key, func(f field) bool { return f.column == id.cursor.column && slices.Equal(f.path, id.cursor.path) })
 }
 
 func (s Schema) field(path []string) *field {

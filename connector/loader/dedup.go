@@ -19,6 +19,9 @@ type deduper struct {
 }
 
 func (d *deduper) prepare(ctx context.Context, writes []*TabWrite) error {
+	if err := DropOutdated(ctx, d.editor, writes...); err != nil {
+		return err
+	}
 	comparisons := make([]*comparison, len(writes))
 	for i, w := range writes {
 		comparisons[i] = &comparison{write: w}
@@ -32,6 +35,7 @@ func (d *deduper) prepare(ctx context.Context, writes []*TabWrite) error {
 		w := c.write
 		d.diffs[w] = c.diff
 		c.diff.Decide(w.Changes)
+		w.NoteDeletions(c.diff)
 		w.Count(c.diff.Counts(w.Changes))
 		w.pastedOver = len(stagedUpdates(c.diff))
 		if w.table != nil {
@@ -139,12 +143,16 @@ func (d *deduper) plan(w *TabWrite, room int) ([]table.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	steps = append(steps, d.editor.EditSteps(t, edits, room-len(diff.Inserts)*(t.Columns-len(t.Fields)))...)
+	save := w.DeletedKeysStep()
+	editing := d.editor.EditSteps(t, edits, room-save.Adds-len(diff.Inserts)*(t.Columns-len(t.Fields)))
 	// That a deleted key is absent is true only if its column has not moved.
 	if len(edits) == 0 && slices.ContainsFunc(w.Changes.List, func(c *changes.Change) bool { return c.Deleted }) {
-		steps = append(steps, ColumnsUnmoved(t))
+		editing = append(editing, ColumnsUnmoved(t))
 	}
-	return steps, nil
+	if len(editing) > 0 {
+		editing[0] = editing[0].Then(save)
+	}
+	return append(steps, editing...), nil
 }
 
 // ColumnsUnmoved returns a step that changes nothing. Like any step of a table, it fails if a column has moved since that was opened.

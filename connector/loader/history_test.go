@@ -22,13 +22,21 @@ var optionalFields = []string{"a", "j", "z"}
 // model is what a tab should hold, worked out in the plainest way.
 type model []record
 
-func (m model) after(s protocol.ConfiguredStream, fields []string, records []record) model {
+// after keeps in deletedAt the highest cursor with which each id was deleted.
+func (m model) after(s protocol.ConfiguredStream, fields []string, records []record, deletedAt map[any]float64) model {
 	replaces := s.Mode == protocol.Overwrite || s.MinimumGeneration > 0
 	if replaces {
 		m = nil
+		clear(deletedAt)
 	}
 	old := len(m)
+	deletedBefore := maps.Clone(deletedAt)
 	for _, r := range records {
+		if v := r["v"].(float64); s.Mode == protocol.AppendDedup && v < deletedBefore[r["id"]] {
+			continue
+		} else if s.Mode == protocol.AppendDedup && r["_ab_cdc_deleted_at"] != nil {
+			deletedAt[r["id"]] = max(deletedAt[r["id"]], v)
+		}
 		kept := record{"id": r["id"], "v": r["v"], "deleted": s.Mode == protocol.AppendDedup && r["_ab_cdc_deleted_at"] != nil}
 		for _, field := range optionalFields {
 			if slices.Contains(fields, field) {
@@ -130,11 +138,12 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 					return sandbox.NoFault
 				})
 				var want model
+				deletedAt := map[any]float64{}
 				for run := 1; run <= 6 && !w.Failed(); run++ {
 					s, fields, records := randomRun(random, run)
 					w.sync(s, feed(records)...)
 					w.server.LandLate()
-					want = want.after(s, fields, records)
+					want = want.after(s, fields, records, deletedAt)
 					if !want.matches(w.records("t")) {
 						w.Errorf(
 							"run %d (%s, generation %d, fields %v) of\n%v\nleft\n%v\nwant\n%v",

@@ -133,7 +133,7 @@ func (o *overwriter) readyStep(w *TabWrite) table.Step {
 	t := w.table
 	rows := w.NewRows()
 	margins := o.margins[w.table]
-	step := t.ReadyFor(rows, margins).Then(table.Step{Requests: margins.Purge})
+	step := w.DeletedKeysStep().Then(t.ReadyFor(rows, margins)).Then(table.Step{Requests: margins.Purge})
 	if !w.Unfinished && w.Serial == 0 {
 		step = w.DeleteKeptCopies().Then(step)
 	}

@@ -177,5 +177,5 @@ func revealSteps(editor *table.Editor, w *TabWrite) (steps []table.Step) {
 	for i := range step.Expects {
 		step.Expects[i].Columns = columns
 	}
-	return append(steps, step)
+	return append(steps, step.Then(w.DeletedKeysStep()))
 }

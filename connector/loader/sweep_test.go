@@ -313,7 +313,7 @@ func TestEveryActionOfAPersonBetweenEveryTwoCalls(t *testing.T) {
 					})
 					w.sync(sc.stream, sc.lines...)
 					w.same("records", unordered(w.records(title)), unordered(sc.expected()))
-					w.same("tabs", len(w.sheet.Tabs())-len(w.tabsLike(indexTitle)), 2)
+					w.same("tabs", len(w.sheet.Tabs())-len(w.tabsLike(indexTitle))-len(w.tabsLike(deletedTitle)), 2)
 					w.wantNoLeftovers()
 					return acted.Load()
 				})

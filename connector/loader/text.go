@@ -13,12 +13,12 @@ import (
 // all to count them would take minutes, so each write enters in its tab's marker how much text it leaves there.
 // It is counted in bytes, which are never fewer than characters.
 
-// textIn estimates what a tab holds, if it is a stream's or has long texts.
+// textIn estimates what a tab holds, if it is a stream's or has long texts or deleted keys.
 func textIn(tab *gsheets.Tab) int {
 	switch {
 	case tab == nil:
 		return 0
-	case tab.Marker.Role == gsheets.RoleText:
+	case tab.Marker.Role == gsheets.RoleText || tab.Marker.Role == gsheets.RoleDeleted:
 		return (tab.Rows - 1) * sheetcell.MaxCellUnits
 	}
 	return textAbove(tab.Marker, tab.Rows)
@@ -48,7 +48,7 @@ func countText(book *gsheets.Book) textCount {
 		c.total += text
 		if tab.Marker.Role == gsheets.RoleText {
 			c.ofLongTexts[tab.Marker.Stream] += text
-		} else {
+		} else if tab.Marker.Role == gsheets.RoleStream {
 			c.ofStream[tab.Marker.Stream] += text
 		}
 	}

@@ -371,7 +371,7 @@ func (w *world) wantNoLeftovers() {
 	w.Helper()
 	for _, sheet := range append([]*sandbox.Spreadsheet{w.sheet}, w.others...) {
 		for _, tab := range sheet.Tabs() {
-			holdsData := tab.Hidden && strings.HasPrefix(tab.Title, "_sheetsync text")
+			holdsData := tab.Hidden && (strings.HasPrefix(tab.Title, "_sheetsync text") || strings.HasPrefix(tab.Title, deletedTitle))
 			if strings.HasPrefix(tab.Title, "_sheetsync") && !holdsData && (tab.Title != indexTitle || w.others == nil) {
 				w.Errorf("tab %q was left behind", tab.Title)
 			}

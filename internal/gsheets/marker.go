@@ -32,6 +32,7 @@ const (
 	RoleReceipt  Role = "receipt"  // rows as they were before an edit
 	RoleText     Role = "text"     // the rest of long texts
 	RoleNotes    Role = "notes"    // the notes on rows that have left a report
+	RoleDeleted  Role = "deleted"  // digests of the keys that a dedup has deleted
 	RoleReplaced Role = "replaced" // old rows that an earlier release kept; none is made any more
 )
 

@@ -34,6 +34,15 @@ func (c *Contest) Enter(key string, version Version, row int) {
 	c.best[key] = winner
 }
 
+// EachDeletion visits the keys whose winner so far stands for a deletion.
+func (c *Contest) EachDeletion(visit func(key string, version Version)) {
+	for key, winner := range c.best {
+		if winner.Deleted {
+			visit(key, winner.Version)
+		}
+	}
+}
+
 // Losers ends the contest. It returns, in order, the rows that another of their key wins over,
 // and the winners that stand for a deletion.
 func (c *Contest) Losers() (superseded, deletions []int) {

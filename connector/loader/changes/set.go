@@ -2,6 +2,8 @@
 package changes
 
 import (
+	"slices"
+
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/normalize"
 )
@@ -44,8 +46,6 @@ type Set struct {
 	// List is in the order in which the keys first came.
 	List  []*Change
 	byKey map[string]*Change
-	// tombstones are the deletions that this run has committed.
-	tombstones map[string]Version
 	// keyless counts, by content, the rows without a key that stand for other records than those in List.
 	keyless map[sheetcell.Digest]int
 }
@@ -55,15 +55,14 @@ func NewSet() *Set { return NewSetAfter(map[sheetcell.Digest]int{}) }
 
 // NewSetAfter returns an empty set whose records without a key come on top of these, and are not taken for copies of them.
 func NewSetAfter(keyless map[sheetcell.Digest]int) *Set {
-	return &Set{byKey: map[string]*Change{}, tombstones: map[string]Version{}, keyless: keyless}
+	return &Set{byKey: map[string]*Change{}, keyless: keyless}
 }
 
 // Offer keeps a change if it is the best of its key so far, and returns the bytes of memory that this adds.
 func (s *Set) Offer(c *Change) int {
 	waiting := s.byKey[c.Key]
-	tombstone, wasDeleted := s.tombstones[c.Key]
 	switch {
-	case c.Key == "" && c.Deleted, wasDeleted && !c.Supersedes(tombstone):
+	case c.Key == "" && c.Deleted:
 		return 0
 	case waiting == nil:
 		s.Add(c)
@@ -84,6 +83,17 @@ func (s *Set) Add(c *Change) {
 	}
 }
 
+// Drop forgets the changes that pass a test.
+func (s *Set) Drop(test func(*Change) bool) {
+	s.List = slices.DeleteFunc(s.List, func(c *Change) bool {
+		dropped := test(c)
+		if dropped {
+			delete(s.byKey, c.Key)
+		}
+		return dropped
+	})
+}
+
 // Of returns the change that is waiting for a key, or nil.
 func (s *Set) Of(key string) *Change { return s.byKey[key] }
 
@@ -93,11 +103,8 @@ func (s *Set) HasKeyless() bool { return len(s.List) > len(s.byKey) }
 // Committed forgets the changes, but for what later ones must be judged by.
 func (s *Set) Committed() {
 	for _, c := range s.List {
-		switch {
-		case c.Key == "":
+		if c.Key == "" {
 			s.keyless[c.Digest]++
-		case c.Deleted:
-			s.tombstones[c.Key] = c.Version
 		}
 	}
 	s.List, s.byKey = nil, map[string]*Change{}

@@ -34,11 +34,18 @@ func (set *Set) dedupAcross(ctx context.Context, w *loader.TabWrite) error {
 	if err := set.restoreReserves(ctx, s); err != nil {
 		return err
 	}
+	first := set.First()
+	if err := first.Persist(ctx, func() error { return loader.DropOutdated(ctx, first.Editor, w) }); err != nil {
+		return err
+	}
 	found, err := set.search(ctx, s, w.Changes, false)
 	if err != nil {
 		return err
 	}
 	shares, inserts := divide(w, found)
+	if err := saveDeletedKeys(ctx, first, w); err != nil {
+		return err
+	}
 	// A deletion comes after the duplicates are gone, so that a crash in between revives nothing.
 	for _, sh := range shares {
 		if err := sh.edit(ctx, sh.duplicates, false); err != nil {
@@ -55,6 +62,16 @@ func (set *Set) dedupAcross(ctx context.Context, w *loader.TabWrite) error {
 		w.Committed(firstTable.ID, firstTable.Title)
 	}
 	return set.insert(ctx, s, shares, inserts)
+}
+
+// saveDeletedKeys sends no batch if no key was noted.
+func saveDeletedKeys(ctx context.Context, first *loader.Loader, w *loader.TabWrite) error {
+	return first.Persist(ctx, func() error {
+		if step := w.DeletedKeysStep(); len(step.Requests) > 0 {
+			return first.Editor.Apply(ctx, []table.Step{step})
+		}
+		return nil
+	})
 }
 
 // finding is what a search has read in one part.
@@ -158,6 +175,7 @@ func divide(w *loader.TabWrite, found []finding) (shares []*share, inserts []*ch
 		}
 	}
 	all.Decide(w.Changes)
+	w.NoteDeletions(all)
 	for _, u := range all.Updates {
 		homes[u.New.Key].edits = append(homes[u.New.Key].edits, u.New)
 	}

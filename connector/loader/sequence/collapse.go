@@ -112,8 +112,13 @@ func (c *collapsing) sealSteps(p Part) []table.Step {
 	return []table.Step{p.Slot.Reshape(c.staged)}
 }
 
+// supersededSteps also store the deleted keys, which a retry would no longer find once their rows are gone.
 func (c *collapsing) supersededSteps(p Part) []table.Step {
-	return removalSteps(p, &c.superseded[p.Index])
+	steps := removalSteps(p, &c.superseded[p.Index])
+	if step := p.ReplaceDeletedKeys(c.Generation); len(step.Requests) > 0 {
+		steps = append(steps, step)
+	}
+	return steps
 }
 
 func (c *collapsing) lastSteps(p Part) []table.Step {
@@ -166,6 +171,7 @@ func findLosers(ctx context.Context, all []*collapsing) error {
 		}
 	}
 	for i, c := range all {
+		c.Stream.RememberDeletions(c.identity, &contests[i])
 		c.divide(contests[i].Losers())
 	}
 	return nil

@@ -30,6 +30,7 @@ func (s *Sequence) RowsToPublish() (*held.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Stream.RememberDeletions(staged.Identity, &contest)
 	superseded, deletions := contest.Losers()
 	losers := slices.Sorted(slices.Values(slices.Concat(superseded, deletions)))
 	hasMarks := len(staged.Fields) > len(s.Stream.Layout.Fields)

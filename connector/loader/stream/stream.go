@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sheetsync/sheetsync/connector/loader/changes"
+	"github.com/sheetsync/sheetsync/connector/loader/deleted"
 	"github.com/sheetsync/sheetsync/connector/longtext"
 	"github.com/sheetsync/sheetsync/internal/gsheets/table"
 	"github.com/sheetsync/sheetsync/internal/valuetype"
@@ -54,6 +55,7 @@ type Stream struct {
 
 	// Changes is set if records are compared with the tab before they are staged.
 	Changes *changes.Set
+	Deleted deleted.Keys
 	Texts   longtext.Store
 
 	// NewColumns has the headers that were inserted in a tab which had others.
@@ -132,6 +134,11 @@ func (s *Stream) NoteCursor(cursor normalize.Cursor) {
 		s.Unordered.Example = cursor.String()
 	}
 	s.Unordered.Count++
+}
+
+// RememberDeletions notes those that have won a refresh's contest, whose rows were judged by this identity.
+func (s *Stream) RememberDeletions(identity *normalize.Identity, contest *changes.Contest) {
+	contest.EachDeletion(func(key string, version changes.Version) { s.Deleted.Add(identity, key, version.Cursor) })
 }
 
 // Warnf logs a warning about the stream.

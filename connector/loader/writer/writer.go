@@ -14,6 +14,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/connector/loader"
 	"github.com/sheetsync/sheetsync/connector/loader/changes"
+	"github.com/sheetsync/sheetsync/connector/loader/deleted"
 	"github.com/sheetsync/sheetsync/connector/loader/held"
 	"github.com/sheetsync/sheetsync/connector/loader/overflow"
 	"github.com/sheetsync/sheetsync/connector/loader/sequence"
@@ -166,6 +167,8 @@ func (r *run) prepare(ctx context.Context) error {
 	for _, f := range r.feeds {
 		// The summary leaves out the work of earlier runs.
 		f.counts, f.Stream.NewColumns = changes.Counts{}, nil
+		// Their deletions are stored by now, and an overwrite must not take them for its own.
+		f.Stream.Deleted = deleted.Keys{}
 		// Rows that an earlier attempt staged have decided the zone.
 		if f.Parts.Empty() {
 			if err := r.set.First().ChooseZone(ctx, f.First().Target); err != nil {
