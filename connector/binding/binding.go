@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/sheetsync/sheetsync/internal/gsheets"
@@ -19,8 +20,10 @@ type Binding struct {
 	Fields []string `json:"fields,omitempty"`
 	// AllFields stands for more of them than a marker has room for.
 	AllFields bool `json:"allFields,omitzero"`
-	// Short then has the beginnings of their hashes, one after the other, if those fit.
+	// Short then has the beginnings of their hashes, one after the other and in order.
 	Short []byte `json:"short,omitempty"`
+	// ShortTab is the hidden tab that has those instead, if even they are too many.
+	ShortTab int64 `json:"shortTab,omitzero"`
 	// Generation is that of the last replacement, if it had one.
 	Generation int64 `json:"generation,omitzero"`
 	// Overwrite is the count of the last overwrite across spreadsheets that replaced this tab's rows.
@@ -92,13 +95,12 @@ func (b Binding) Wrote(header string) bool {
 		return b.HadField(header)
 	}
 	wanted := []byte(shorten(fieldHash(header)))
-	for hash := range slices.Chunk(b.Short, shortBytes) {
-		if bytes.Equal(hash, wanted) {
-			return true
-		}
-	}
-	return false
+	_, found := sort.Find(len(b.Short)/shortBytes, func(i int) int { return bytes.Compare(wanted, b.Short[i*shortBytes:][:shortBytes]) })
+	return found
 }
+
+// ShortFits reports whether a marker has room for Short.
+func (b Binding) ShortFits() bool { return len(b.Short) <= maxShortFields*shortBytes }
 
 // WroteOthers reports whether it lists a header beside these.
 func (b Binding) WroteOthers(headers []string) bool { return b.KeepFields(headers) }
@@ -132,9 +134,7 @@ func (b *Binding) AddFields(headers []string) bool {
 		}
 		short = distinct(short)
 		b.Fields, b.AllFields = nil, true
-		if len(short) <= maxShortFields {
-			b.Short = []byte(strings.Join(short, ""))
-		}
+		b.Short = []byte(strings.Join(short, ""))
 	}
 	return len(b.Fields) != len(before.Fields) || b.AllFields != before.AllFields || len(b.Short) != len(before.Short)
 }

@@ -27,13 +27,20 @@ func markMixed(editor *table.Editor, w *TabWrite, t *table.Table) []gsheets.Requ
 
 func changeMarker(editor *table.Editor, w *TabWrite, t *table.Table, generation int64, mixed bool) []gsheets.Request {
 	earlier := t.Marker
-	bound := binding.Of(earlier)
+	bound := w.bindingOf(earlier)
 	serial := cmp.Or(w.Serial, bound.Overwrite)
 	hasNewHeaders := bindHeaders(&bound, t, w.Mode == Overwrite)
 	hasNewZone := bindZone(&bound, w.Stream)
 	isOutdated := bindText(&bound, w.text) || hasNewHeaders || hasNewZone
 	if !isOutdated && generation == bound.Generation && serial == bound.Overwrite && mixed == bound.Mixed {
 		return nil
+	}
+	var requests []gsheets.Request
+	if hasNewHeaders {
+		requests = w.replaceFieldList(&bound)
+	}
+	if bound.ShortTab != 0 {
+		bound.Short = nil
 	}
 	bound.Revision++
 	bound.Generation = generation
@@ -44,7 +51,7 @@ func changeMarker(editor *table.Editor, w *TabWrite, t *table.Table, generation 
 	if w.Stream.Options.Hidden {
 		t.Marker.Run = editor.Lease.ID
 	}
-	return t.Marker.Replacing(earlier)
+	return append(requests, t.Marker.Replacing(earlier)...)
 }
 
 // markerID is the same for two runs that make the same change, such as creating

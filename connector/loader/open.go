@@ -14,6 +14,11 @@ import (
 
 // openTables begins a pass. It finds each write's tab, and sees that this has a column for every field.
 func (l *Loader) openTables(ctx context.Context, writes []*TabWrite) error {
+	for _, w := range writes {
+		if err := w.loadFieldList(ctx); err != nil {
+			return err
+		}
+	}
 	tables, err := l.findTables(writes)
 	if err != nil {
 		return err
@@ -89,7 +94,7 @@ func (w *TabWrite) askOfOpen() {
 		return
 	}
 	// A patch looks for totals itself, but only after it has added any columns.
-	bound := binding.Of(t.Marker)
+	bound := w.bindingOf(t.Marker)
 	t.Replacing = t.Replacing && bound.AddFields(w.Stream.Schema.Headers())
 	if !isSmall(t, t.Rows, w.Rows) {
 		askForSamples(t, w.Rows)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/sandbox"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
+	"github.com/sheetsync/sheetsync/normalize"
 	"github.com/sheetsync/sheetsync/protocol"
 )
 
@@ -67,16 +68,34 @@ func TestAFieldThatIsGoneIsEmptiedInEveryPart(t *testing.T) {
 }
 
 func TestAFieldThatIsGoneIsEmptiedInAVeryWideTab(t *testing.T) {
+	for width, lists := range map[int]int{3900: 0, 4001: 0, 4002: 1} {
+		inWorld(t, func(w *world) {
+			fields := fieldsBesideEmail(width)
+			w.sync(streamOf("t", protocol.Overwrite, append(fields, "email")...), persons("email", "@example.com", 1, 2)...)
+			w.set("t", sheetcell.CellName(0, width), row{"note"}, row{"mine"})
+			w.sync(streamOf("t", protocol.Append, fields...), rec("t", `{"id":3}`))
+			w.sync(streamOf("t", protocol.Overwrite, fields...), rec("t", `{"id":0}`), rec("t", `{"id":1}`), state("t", 1))
+			w.same("records", w.records("t"), []record{{"id": 0.0}, {"id": 1.0, "note": "mine"}})
+			w.same("lists of fields", len(w.tabsLike("_sheetsync fields")), lists)
+		})
+	}
+}
+
+func TestAFieldThatIsGoneIsEmptiedInTheWidestTab(t *testing.T) {
 	inWorld(t, func(w *world) {
-		fields := []string{"id"}
-		for n := range 3900 {
-			fields = append(fields, fmt.Sprint("f", n))
-		}
+		fields := fieldsBesideEmail(normalize.MaxColumns)
 		w.sync(streamOf("t", protocol.Overwrite, append(fields, "email")...), persons("email", "@example.com", 1, 2)...)
-		w.set("t", sheetcell.CellName(0, len(fields)+1), row{"note"}, row{"mine"})
-		w.sync(streamOf("t", protocol.Overwrite, fields...), rec("t", `{"id":0}`), rec("t", `{"id":1}`))
-		w.same("records", w.records("t"), []record{{"id": 0.0}, {"id": 1.0, "note": "mine"}})
+		w.sync(streamOf("t", protocol.Overwrite, fields...), rec("t", `{"id":1}`), state("t", 1))
+		w.same("records", w.records("t"), []record{{"id": 1.0}})
 	})
+}
+
+func fieldsBesideEmail(width int) []string {
+	fields := []string{"id"}
+	for n := range width - 2 {
+		fields = append(fields, fmt.Sprint("f", n))
+	}
+	return fields
 }
 
 func TestADeletedRecordTakesItsOldFieldsWithIt(t *testing.T) {

@@ -34,6 +34,8 @@ type Target struct {
 
 	editor     *table.Editor
 	landedText landedText
+	// fieldLists has the short hashes in each hidden tab that the run has read or made, by its id.
+	fieldLists map[int64][]byte
 }
 
 // Tab returns the tab that is marked as the stream's, as last read, or nil.
@@ -95,7 +97,7 @@ func (t *Target) stage(area *staging.Area, data []byte, traits normalize.Traits)
 
 // newTable returns a tab as a table with these fields, ready to be opened.
 func (t *Target) newTable(tab *gsheets.Tab, fields []normalize.Column) *table.Table {
-	bound := binding.Of(tab.Marker)
+	bound := t.bindingOf(tab.Marker)
 	return &table.Table{
 		Tab:        *tab,
 		Stream:     t.Hash,
@@ -235,6 +237,9 @@ func (l *Loader) openTable(
 		tab := l.Destinations()[t.Stream.Number].Tab
 		if tab == nil {
 			return nil
+		}
+		if err := t.loadFieldList(ctx); err != nil {
+			return err
 		}
 		opened = t.newTable(tab, fields)
 		prepare(opened)

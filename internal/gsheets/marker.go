@@ -33,6 +33,7 @@ const (
 	RoleText     Role = "text"     // the rest of long texts
 	RoleNotes    Role = "notes"    // the notes on rows that have left a report
 	RoleDeleted  Role = "deleted"  // digests of the keys that a dedup has deleted
+	RoleFields   Role = "fields"   // hashes of more headers than a marker has room for
 	RoleReplaced Role = "replaced" // old rows that an earlier release kept; none is made any more
 )
 
