@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sheetsync/sheetsync/internal/mysqld"
@@ -24,7 +25,7 @@ var (
 
 const bulkHeader = "| Case | Calls | MB sent | Seconds until shown, modelled | Times the baseline |\n|---|--:|--:|--:|--:|"
 
-// benchSyncBulk times a running agent from an UPDATE's commit until the tab shows all of it.
+// benchSyncBulk times a running agent from an UPDATE's commit until the batch that shows the last of it is answered.
 // The baseline is the model's time to take in the changed rows.
 func benchSyncBulk(b *bench) error {
 	baseline := bulkRows * cellsPerOrder / sandbox.GoogleLatency.WriteCells
@@ -66,6 +67,13 @@ func (l *live) timeUpdate(statement string) (r result, err error) {
 			row++
 		}
 		return row > l.rows, nil
+	})
+	if err != nil {
+		return r, err
+	}
+	// The sandbox applies a batch at once and then delays its reply, but Google cannot show cells before it has them.
+	err = l.await("the batch's reply", 10*time.Millisecond, func() (bool, error) {
+		return !slices.ContainsFunc(l.google.Calls(), func(call sandbox.Call) bool { return call.Write && call.Status == 0 }), nil
 	})
 	after := l.google.Stats()
 	r.seconds = time.Since(start).Seconds()

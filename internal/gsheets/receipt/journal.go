@@ -48,6 +48,8 @@ type Entry struct {
 	Typed []int `json:"typed,omitempty"`
 	// Repairs identifies the misdirected write, in the newest Damage, that this change undoes.
 	Repairs *int `json:"mends"`
+	// Staged is set if its Cells are uploaded first and then pasted. The receipt also has what that has left.
+	Staged bool `json:"staged,omitzero"`
 
 	// Pastes is set for a write whose cells come from another tab, so that Cells cannot list them.
 	Pastes bool `json:"-"`
@@ -96,4 +98,25 @@ func (j *Journal) Deleted() (rows []int) {
 		}
 	}
 	return rows
+}
+
+// Staged returns the indexes of the entries that are, and the columns that they write.
+func (j *Journal) Staged() (entries, columns []int) {
+	for i, entry := range j.Entries {
+		if entry.Staged {
+			entries = append(entries, i)
+			columns = withColumnsOf(entry, columns)
+		}
+	}
+	return entries, columns
+}
+
+// withColumnsOf adds those that an entry writes, unless they are there.
+func withColumnsOf(entry Entry, columns []int) []int {
+	for _, w := range entry.Cells {
+		if !slices.Contains(columns, w.At) {
+			columns = append(columns, w.At)
+		}
+	}
+	return columns
 }

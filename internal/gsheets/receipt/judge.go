@@ -10,12 +10,16 @@ import (
 type Copy struct {
 	Header sheetcell.Row
 	Rows   []sheetcell.Row
+	// Pasted has the cells that each staged entry has left, by its index.
+	Pasted map[int]sheetcell.Row
 }
 
 // Verdict is what a batch hit.
 type Verdict struct {
 	// InPlace is set if our columns were where the batch took them to be.
 	InPlace bool
+	// Garbled is set if a paste has left other cells than were sent.
+	Garbled bool
 	// Results are in the order of the entries.
 	Results []Result
 }
@@ -28,6 +32,8 @@ type Result struct {
 	Landed []Write
 	// Misdirected is set if the entry took something that has to be put back.
 	Misdirected *MisdirectedWrite
+
+	garbled bool
 }
 
 // AllHit reports whether the batch did just what it was meant to.
@@ -57,7 +63,8 @@ func (j *Journal) Judge(met Copy, isPeoples func(sheetcell.Cell) bool) Verdict {
 			if verdict.InPlace && !peoplesStatus {
 				spare = j.StatusAt
 			}
-			result = judgeCells(entry.Cells, old, rightRow, spare)
+			result = judgeCells(entry.Cells, old, met.Pasted[i], rightRow, spare)
+			verdict.Garbled = verdict.Garbled || result.garbled
 		}
 		if result.Misdirected != nil {
 			result.Misdirected.Index = i
@@ -76,11 +83,7 @@ func (j *Journal) ProvingColumns() []int {
 		if !entry.passes() && (entry.Identity == 0 || entry.Removes || entry.Cells == nil) {
 			return nil
 		}
-		for _, w := range entry.Cells {
-			if !slices.Contains(columns, w.At) {
-				columns = append(columns, w.At)
-			}
-		}
+		columns = withColumnsOf(entry, columns)
 	}
 	slices.Sort(columns)
 	return columns
@@ -118,20 +121,26 @@ func (j *Journal) holdsMoreThanStatus(row sheetcell.Row) bool {
 	return false
 }
 
-// judgeCells sorts the writes to one row. Nothing is lost by a write to the spare column, which may be -1.
-func judgeCells(writes []Write, old sheetcell.Row, rightRow bool, spare int) Result {
+// judgeCells sorts the writes to one row. pasted is what they have left, or nil if they came in the batch itself.
+// Nothing is lost by a write to the spare column, which may be -1.
+func judgeCells(writes []Write, old, pasted sheetcell.Row, rightRow bool, spare int) Result {
 	result := Result{RightRow: rightRow}
 	var harmful []Write
 	for _, w := range writes {
+		garbled := pasted != nil && pasted.At(w.At) != w.Cell
+		if garbled {
+			w.Cell = pasted.At(w.At)
+			result.garbled = true
+		}
 		harmless := Alike(old.At(w.At), w.Cell) || w.At == spare
 		switch {
-		case rightRow && (harmless || sheetcell.DigestOf(old, []int{w.At}) == w.Was):
+		case rightRow && !garbled && (harmless || sheetcell.DigestOf(old, []int{w.At}) == w.Was):
 			result.Landed = append(result.Landed, w)
 		case !harmless:
 			harmful = append(harmful, Write{At: w.At, Cell: w.Cell})
 		}
 	}
-	result.Hit = rightRow && harmful == nil
+	result.Hit = rightRow && harmful == nil && !result.garbled
 	if harmful == nil {
 		return result
 	}

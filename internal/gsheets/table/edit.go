@@ -42,8 +42,9 @@ type Edit struct {
 	Formulas map[int][]byte `json:"formulas,omitempty"`
 
 	from Source
-	// inline is set for a patch's write, whose cells go in the batch itself, and fresh if its dates need their formats.
-	inline, fresh bool
+	// inline is set for a patch's write, whose cells go in the batch itself unless it is pasted. fresh is set if its dates need their
+	// formats.
+	inline, pasted, fresh bool
 	// into has the columns that an insert fills.
 	into   []int
 	weight `json:"-"`
@@ -101,8 +102,8 @@ func (e Edit) written(own []int) []int {
 
 // continues reports whether one request can serve both edits.
 func (e Edit) continues(previous Edit) bool {
-	return e.Op == previous.Op && e.inline == previous.inline && e.Row == previous.Row+1 && slices.Equal(e.Columns, previous.Columns) &&
-		slices.Equal(e.Few.columns(), previous.Few.columns()) &&
+	return e.Op == previous.Op && e.inline == previous.inline && e.pasted == previous.pasted && e.Row == previous.Row+1 &&
+		slices.Equal(e.Columns, previous.Columns) && slices.Equal(e.Few.columns(), previous.Few.columns()) &&
 		e.from.Tab == previous.from.Tab && (e.from.Tab == 0 || e.from.Top == previous.from.Top+1) &&
 		(e.from.cells == nil || e.Op != opInsert)
 }
@@ -150,7 +151,7 @@ func (t *Table) editStep(edits []Edit, undoes int64) Step {
 	slices.SortStableFunc(edits, inBatchOrder)
 	journal := storedJournal{Own: t.Own, Retired: t.Retired, Boxes: t.boxes, Loose: true, Edits: edits}
 	text, _ := json.Marshal(journal) // numbers and fixed names always encode
-	receipt, requests := t.newReceipt(len(edits), undoes, text)
+	receipt, requests := t.newReceipt(len(edits), 0, undoes, text)
 	step := t.copyAndEdit(edits, receipt, requests, nil)
 	step.receipt = receipt
 	return step
@@ -187,6 +188,9 @@ func (t *Table) copyAndEdit(edits []Edit, receipt *gsheets.Tab, requests, afterW
 		}
 		switch first.Op {
 		case opWrite:
+			if first.pasted {
+				writes = append(writes, t.pasteRun(edits[start:end], receipt.ID, 1+len(edits))...)
+			}
 			if first.inline {
 				writes = append(writes, t.formatInline(edits[start:end])...)
 				continue

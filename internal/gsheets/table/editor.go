@@ -65,6 +65,8 @@ type Editor struct {
 	broughtBack map[int64]gsheets.FormattedCells
 	// readsReceipts is set once Google seems to have refused to bring one back.
 	readsReceipts bool
+	// doubtsPastes is set by StopPasting.
+	doubtsPastes bool
 }
 
 // NewEditor starts from a book that was just read, and waits for rival runs. The editor must be closed even if that fails.

@@ -36,6 +36,9 @@ func (t *Table) writeInline(edits []Edit) (requests []gsheets.Request) {
 		if i > 0 && edit.Row != edits[i-1].Row+1 {
 			clear(open)
 		}
+		if edit.pasted {
+			continue
+		}
 		for _, r := range runs(sheetcell.Sequence(len(edit.Columns)), edit.Columns) {
 			b := open[columns{r.to, r.count}]
 			if b == nil || edit.Row-b.bottom() > mostSkipped {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/gsheets"
+	"github.com/sheetsync/sheetsync/internal/gsheets/receipt"
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
@@ -25,7 +26,7 @@ const (
 // and judges the receipt.
 type Patch struct {
 	// Bulk is set for so many writes that the size of the batch decides how long they take.
-	// Its receipt then bridges small gaps, and a date that replaces another keeps that cell's format.
+	// Its receipt then bridges small gaps, long runs are pasted, and a date that replaces another keeps that cell's format.
 	Bulk bool
 	// AfterWrites are requests that find the cells written, and no row deleted or added yet.
 	AfterWrites []gsheets.Request
@@ -37,10 +38,12 @@ type Patch struct {
 	// unfilled has, for some columns, the added rows that are to get no formula there.
 	unfilled map[int][]int
 	notes    []placedNote
-	// staged is the tab into which the added rows were uploaded, or 0.
-	staged int64
-	// lastWritten are the columns of the last Write.
+	// staged are the tabs into which cells were uploaded.
+	staged []gsheets.Tab
+	// lastWritten are the columns of the last Write, and runCells the cells of the writes that it continues and its own.
 	lastWritten []int
+	runCells    int
+	mayPaste    bool
 
 	requests, cells, room int
 	weight
@@ -48,7 +51,7 @@ type Patch struct {
 
 // NewPatch starts a patch for an attached table.
 func (e *Editor) NewPatch(t *Table) *Patch {
-	return &Patch{editor: e, table: t, room: e.Free() - 1, unfilled: map[int][]int{}}
+	return &Patch{editor: e, table: t, room: e.Free() - 1, unfilled: map[int][]int{}, mayPaste: t.takesPastes() && !e.doubtsPastes}
 }
 
 // Empty reports whether the patch changes nothing.
@@ -75,7 +78,14 @@ func (p *Patch) add(edit Edit, seen sheetcell.Row, written weight) {
 	p.edits = append(p.edits, edit)
 	p.cells += p.table.Columns
 	p.long = p.long + weigh(seen).long + written.long
-	p.bytes = p.bytes + written.bytes + cellBytes*len(edit.Columns)
+	p.bytes += written.bytes
+	if !edit.pasted {
+		p.bytes += cellBytes * len(edit.Columns)
+		return
+	}
+	p.bytes += pastedCellBytes * len(edit.Columns)
+	p.cells += p.table.Columns  // for its result in the receipt
+	p.room -= len(edit.Columns) // for its staged copy
 }
 
 // requestsFor estimates how many requests an edit adds.
@@ -88,6 +98,8 @@ func (p *Patch) requestsFor(edit Edit) int {
 	switch {
 	case edit.continues(last), last.continues(edit):
 		return 0
+	case edit.pasted:
+		return 3 * len(edit.Columns)
 	case !edit.inline || !last.inline || edit.Row != last.Row+1:
 		return alone
 	case edit.fresh || !slices.Equal(edit.Columns, p.lastWritten):
@@ -100,8 +112,23 @@ func (p *Patch) requestsFor(edit Edit) int {
 func (p *Patch) Write(row int, seen sheetcell.Row, columns []int, cells sheetcell.Row) {
 	edit := Edit{Op: opWrite, Row: row, Columns: columns, from: Source{cells: []sheetcell.Row{cells}}, inline: true}
 	edit.fresh = !p.Bulk || p.table.bringsNewDate(seen, columns, cells)
+	if !p.extendsRun(edit) {
+		p.runCells = 0
+	}
+	edit.pasted = p.pastesNext()
 	p.add(edit, seen, weigh(cells))
 	p.lastWritten = columns
+	p.runCells += len(columns)
+}
+
+// extendsRun reports whether a write is to the same columns as the last edit, in the next row.
+func (p *Patch) extendsRun(write Edit) bool {
+	if len(p.edits) == 0 {
+		return false
+	}
+	last := p.edits[len(p.edits)-1]
+	write.pasted = last.pasted
+	return write.continues(last)
 }
 
 // GapAbove returns the rows between the last write and the next, if it saves time to Pass them.
@@ -170,43 +197,57 @@ func (p *Patch) Append(record sheetcell.Row, except []int) {
 	p.room -= len(record) // for its staged copy
 }
 
-// Prepare uploads what the patch needs, and returns its step and the receipt that this will
-// leave. For each row of the receipt, order has the number of its edit, as they were given.
-func (p *Patch) Prepare(ctx context.Context) (step Step, receipt *gsheets.Tab, order []int, err error) {
+// Prepare uploads what the patch needs, and returns its step and the receipt that this will leave.
+// The journal has an entry for each edit, as they were given. Prepare puts them in the order of the receipt's rows.
+func (p *Patch) Prepare(ctx context.Context, journal *receipt.Journal) (step Step, receiptTab *gsheets.Tab, err error) {
 	t, edits := p.table, make([]Edit, len(p.edits))
-	order = sheetcell.Sequence(len(edits))
+	order := sheetcell.Sequence(len(edits))
 	slices.SortStableFunc(order, func(a, b int) int { return inBatchOrder(p.edits[a], p.edits[b]) })
 	for i, given := range order {
 		edits[i] = p.edits[given]
 	}
-	receipt, requests := t.newReceipt(len(edits), 0, nil)
-	step = t.copyAndEdit(edits, receipt, requests, p.AfterWrites)
-	step.Planned = p.editor.Book
+	pasted, err := p.stageWrites(ctx, edits)
+	if err != nil {
+		return Step{}, nil, err
+	}
+	entries := make([]receipt.Entry, len(order))
+	for i, given := range order {
+		entries[i] = journal.Entries[given]
+		entries[i].Staged = edits[i].pasted
+	}
+	journal.Entries = entries
+	receiptTab, requests := t.newReceipt(len(edits), pasted, 0, nil)
+	step = t.copyAndEdit(edits, receiptTab, requests, p.AfterWrites)
+	planned := p.editor.Book
 	if len(p.added) > 0 {
 		adding, err := p.appendStep(ctx)
 		if err != nil {
-			return Step{}, nil, nil, err
+			return Step{}, nil, err
 		}
 		step = step.Then(adding)
-		step.Planned = adding.Planned
+	}
+	if p.staged == nil {
+		step.Planned = planned
+	}
+	for _, staged := range p.staged {
+		step.Requests = append(step.Requests, gsheets.DeleteTab(staged.ID))
+		step.Frees += staged.Cells()
 	}
 	step.Cells, step.Divisible = p.cells, len(p.edits)+len(p.added) > 1
-	step.patchReceipt = receipt
-	return step, receipt, order, nil
+	step.patchReceipt = receiptTab
+	return step, receiptTab, nil
 }
 
 func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 	t := p.table
 	from := Source{cells: p.added}
-	planned := p.editor.Book
 	bytes := p.bytes
 	for _, record := range p.added[:min(len(p.added), maxUnstagedCells)] {
 		bytes += weigh(record).bytes + cellBytes*len(record)
 	}
 	if len(p.added)*len(t.Fields) > maxUnstagedCells || bytes > maxPatchBytes {
 		from = Source{Samples: samplesOf(p.added)}
-		planned = nil
-		if from.Tab, err = p.editor.stage(ctx, t.Stream, p.added); err != nil {
+		if from.Tab, err = p.stage(ctx, p.added); err != nil {
 			return Step{}, err
 		}
 	}
@@ -215,7 +256,6 @@ func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 	}
 	top := t.End
 	step = t.Append(from, len(p.added))
-	step.Planned = planned
 	for _, column := range slices.Sorted(maps.Keys(p.unfilled)) {
 		if c := t.foot.survey.columns[column]; c == nil || !c.extends {
 			continue
@@ -230,17 +270,19 @@ func (p *Patch) appendStep(ctx context.Context) (step Step, err error) {
 	for _, note := range p.notes {
 		step.Requests = append(step.Requests, note.requests(t, top)...)
 	}
-	if from.Tab != 0 {
-		step.Requests = append(step.Requests, gsheets.DeleteTab(from.Tab))
-		step.Frees += len(p.added) * len(t.Fields)
-	}
-	p.staged = from.Tab
 	return step, nil
 }
 
-// Landed is for when the patch's step has been applied. That has deleted its staging tab, which the book may still list.
+// stage uploads records of one length to a tab that the patch's step will delete.
+func (p *Patch) stage(ctx context.Context, records []sheetcell.Row) (tab int64, err error) {
+	tab, err = p.editor.stage(ctx, p.table.Stream, records)
+	p.staged = append(p.staged, gsheets.Tab{ID: tab, Rows: len(records), Columns: len(records[0])})
+	return tab, err
+}
+
+// Landed is for when the patch's step has been applied. That has deleted its staging tabs, which the book may still list.
 func (p *Patch) Landed() {
-	if p.staged != 0 {
-		p.editor.Book.Forget(p.staged)
+	for _, staged := range p.staged {
+		p.editor.Book.Forget(staged.ID)
 	}
 }

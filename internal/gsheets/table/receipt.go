@@ -18,7 +18,8 @@ import (
 )
 
 // openReceipt is a receipt that has been read. Its hidden tab has the table's header, then each edited row
-// as it was, then the journal, as JSON cut into cells of the first column. That of a Patch has no journal.
+// as it was, then the journal, as JSON cut into cells of the first column. That of a Patch has no journal,
+// and in its place the cells that it has pasted.
 type openReceipt struct {
 	tab *gsheets.Tab
 	receiptDetail
@@ -60,8 +61,8 @@ func (s storedJournal) journal() *receipt.Journal {
 	return journal
 }
 
-// newReceipt returns the requests that make a receipt, all but its rows.
-func (t *Table) newReceipt(rows int, undoes int64, journal []byte) (*gsheets.Tab, []gsheets.Request) {
+// newReceipt returns the requests that make a receipt, all but its rows. It has room for the results of so many pasted ones.
+func (t *Table) newReceipt(rows, pasted int, undoes int64, journal []byte) (*gsheets.Tab, []gsheets.Request) {
 	var cells [][]string
 	for part := range slices.Chunk(journal, sheetcell.MaxCellUnits) {
 		cells = append(cells, []string{string(part)})
@@ -71,7 +72,7 @@ func (t *Table) newReceipt(rows int, undoes int64, journal []byte) (*gsheets.Tab
 	tab := &gsheets.Tab{
 		ID:      id,
 		Title:   gsheets.OwnTitle("receipt", strconv.FormatInt(id, 36)),
-		Rows:    1 + rows + len(cells),
+		Rows:    1 + rows + pasted + len(cells),
 		Columns: t.Columns,
 		Marker:  marker.WithDetail(receiptDetail{t.ID, rows, undoes}),
 	}
@@ -113,6 +114,15 @@ func (e *Editor) doubtReply(failure error) {
 // ReadReceipt returns what a patch met. That takes no call if the reply to the last batch has brought it.
 // If all of a large patch has hit, the rows may have only the cells that show it.
 func (e *Editor) ReadReceipt(ctx context.Context, tab *gsheets.Tab, journal *receipt.Journal) (receipt.Copy, error) {
+	met, err := e.readMet(ctx, tab, journal)
+	if err != nil {
+		return met, err
+	}
+	met.Pasted, err = e.readPasted(ctx, tab, journal)
+	return met, err
+}
+
+func (e *Editor) readMet(ctx context.Context, tab *gsheets.Tab, journal *receipt.Journal) (receipt.Copy, error) {
 	formatted := e.broughtBack[tab.ID]
 	e.broughtBack = nil
 	// A receipt begins with the header. Taken for empty, it would have the rows that were written "restored" to nothing.

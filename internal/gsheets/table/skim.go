@@ -33,11 +33,16 @@ func (e *Editor) skim(ctx context.Context, tab *gsheets.Tab, journal *receipt.Jo
 		if met.Rows[row-1] == nil {
 			met.Rows[row-1] = make(sheetcell.Row, width)
 		}
-		for column := ranges[i].Left; column < ranges[i].Right; column++ {
-			met.Rows[row-1][column] = cells.At(column)
-		}
+		copyStrip(met.Rows[row-1], cells, ranges[i])
 		return nil
 	})
 	// To take every status for a person's can only turn a hit into a miss.
 	return met, err == nil && journal.Judge(met, func(sheetcell.Cell) bool { return true }).AllHit(), err
+}
+
+// copyStrip copies the cells of a row that are in a range's columns.
+func copyStrip(to, from sheetcell.Row, strip gsheets.Range) {
+	for column := strip.Left; column < strip.Right; column++ {
+		to[column] = from.At(column)
+	}
 }

@@ -85,19 +85,16 @@ func (w *Writer) send(ctx context.Context, tab *grid.Tab, layout *binding.Layout
 	// From here on the base is ahead of the tab, unless the batch is known to have landed.
 	w.Memory.State.Pending = b.batch
 	w.unsure = true
-	step, receiptTab, order, err := b.patch.Prepare(ctx)
+	step, receiptTab, err := b.patch.Prepare(ctx, &b.batch.Journal)
 	if err != nil {
 		return false, err
 	}
 	if step.Resizes {
 		w.protection.shiftedAt = time.Now()
 	}
-	given := b.batch.Entries
 	b.batch.Receipt = receiptTab.ID
-	b.batch.Entries = make([]receipt.Entry, len(order))
-	for i, n := range order {
-		b.batch.Entries[i] = given[n]
-		b.update.Showing = append(b.update.Showing, given[n].Key)
+	for _, entry := range b.batch.Entries {
+		b.update.Showing = append(b.update.Showing, entry.Key)
 	}
 	b.update.CountChange()
 	if err := b.update.Save(ctx); err != nil {

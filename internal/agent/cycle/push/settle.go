@@ -39,6 +39,10 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 		update.SetNotes(key, nil)
 	}
 	verdict := batch.Judge(met, grid.IsPeoples)
+	if verdict.Garbled {
+		w.Editor.StopPasting()
+		w.Log.Info("Some pasted cells differ from what was sent; writing them one by one instead")
+	}
 	damage := receipt.Damage{Receipt: receiptTab.ID, Header: met.Header, Width: receiptTab.Columns}
 	done := status.Tally{Inserted: len(batch.Appended)}
 	var hits []receipt.Entry
@@ -77,7 +81,7 @@ func (w *Writer) settle(ctx context.Context, receiptTab *gsheets.Tab) (allHit bo
 	}
 	state.Pending = nil
 	state.Damage = append(state.Damage, damage)
-	if len(damage.Writes) > 0 {
+	if len(damage.Writes) > 0 && !verdict.Garbled {
 		w.Log.Info("The tab changed just as it was written to; putting back what that hit", "rows", len(damage.Writes))
 	}
 	done.Conflicts = len(update.Conflicts)
