@@ -65,13 +65,14 @@ func TestBulkUpdateOfNeighbouringRowsIsPasted(t *testing.T) {
 }
 
 func TestWrongPasteOfABulkUpdateNeverReachesTheTable(t *testing.T) {
+	const clearFormats = `{"repeatCell":{"range":{"sheetId":TAB,"startColumnIndex":1,"endColumnIndex":2},"fields":"userEnteredFormat"}}`
 	const hideRows = `{"updateDimensionProperties":{"range":{"sheetId":TAB,"dimension":"ROWS","startIndex":100,"endIndex":103},` +
 		`"properties":{"hiddenByUser":true},"fields":"hiddenByUser"}}`
 	for name, c := range map[string]struct {
 		assume sandbox.Assumptions
 		act    func(w *world)
 	}{
-		"text is parsed":          {sandbox.Assumptions{PasteParsesText: true}, func(*world) {}},
+		"text is parsed":          {sandbox.Assumptions{PasteParsesText: true}, func(w *world) { w.do(clearFormats) }},
 		"hidden rows are skipped": {sandbox.Assumptions{PasteSkipsHiddenRows: true}, func(w *world) { w.do(hideRows) }},
 		"the staged cells change": {act: func(w *world) { w.sheet.Set(w.stagingTitle(), "A200", []row{{"wrong", ""}}) }},
 		"a sort":                  {act: func(w *world) { w.sheet.Sort(tab, 0, true) }},
