@@ -244,7 +244,23 @@ func (p *part) hasText(column int) bool {
 }
 
 func (p *part) needsShown() bool {
-	return p.render != gsheets.Shown && len(p.table.fields) > 0 && (p.table.formatsText() || p.hasCellToShow())
+	return p.render != gsheets.Shown && len(p.table.fields) > 0 && (p.formatsText() || p.hasCellToShow())
+}
+
+// formatsText reports whether a number format changes how text is displayed, as "ID-"@ does, in the rows whose text the survey read.
+func (p *part) formatsText() (found bool) {
+	t := p.table
+	differs := func(v valuetype.View) bool {
+		return jsonscan.IsText(v.Plain) && !v.IsError() && !bytes.Equal(v.Plain, v.Shown)
+	}
+	t.eachHeadCell(func(_ int, v valuetype.View) { found = found || differs(v) })
+	for i := p.firstRecord(); i < p.body.Rows() && p.top+i < t.headTop+t.shownHead.Rows() && !found; i++ {
+		plain, shown := p.body.Row(i), t.shownHead.Row(p.top+i-t.headTop)
+		found = slices.ContainsFunc(t.fields, func(f field) bool {
+			return f.declared == valuetype.StringType && differs(valuetype.View{Plain: plain.At(f.column), Shown: shown.At(f.column)})
+		})
+	}
+	return found
 }
 
 // hasCellToShow reports whether any cell that is read takes its displayed text.

@@ -22,21 +22,19 @@ type shownColumn struct {
 
 // wholeNumbers is what a column's numbers say about whether its formats are worth a call.
 type wholeNumbers struct {
-	// fewestDigits is 0 until it has had a whole number that is not negative.
-	fewestDigits int
-	lastRow      int
-	// hasOthers is set by any other number.
-	hasOthers bool
+	// found is set by a whole number that is not negative, and hasOthers by any other number.
+	found, hasOthers bool
+	lastRow          int
 }
 
 // see takes a plain cell.
 func (n *wholeNumbers) see(row int, value []byte) {
 	switch {
 	case !jsonscan.IsNumber(value):
-	case !numeral.AllDigits(value):
+	case numeral.AllDigits(value):
+		n.found = true
+	default:
 		n.hasOthers = true
-	case n.fewestDigits == 0 || len(value) < n.fewestDigits:
-		n.fewestDigits = len(value)
 	}
 	n.lastRow = row
 }
@@ -49,14 +47,13 @@ func (t *table) headNumbers(column int) (numbers wholeNumbers) {
 	return numbers
 }
 
-// earlyShownColumns returns the columns of a short tab that write filled whose formats may be needed later.
-// Reading them with the head spares a call.
+// earlyShownColumns returns the columns whose formats may be needed later. Reading them with the head spares a call.
 func (t *table) earlyShownColumns() (columns []int) {
-	if t.wanted != nil || t.binding.Fields == nil || t.end > newTabRows || t.head.Rows() < headRows {
+	if t.wanted != nil || t.binding.Fields == nil || t.head.Rows() < headRows {
 		return nil
 	}
 	for column := range t.width() {
-		if numbers := t.headNumbers(column); numbers.fewestDigits > 1 && !numbers.hasOthers {
+		if numbers := t.headNumbers(column); numbers.found && !numbers.hasOthers {
 			columns = append(columns, column)
 		}
 	}
@@ -64,18 +61,9 @@ func (t *table) earlyShownColumns() (columns []int) {
 }
 
 // surveyShowsFormats reports whether the survey has read all that a column's formats can say.
-// People format a column that write filled as a whole, so below its head only leading zeros
-// can be new, and only on a number that is shorter than those in the head.
 func (t *table) surveyShowsFormats(column int, numbers wholeNumbers) bool {
 	_, wasRead := t.shownColumns[column]
-	switch {
-	case wasRead || numbers.lastRow < t.headTop+headRows || t.overflow != "":
-		return true
-	case !t.binding.HadField(t.headers[column]):
-		return false
-	}
-	inHead := t.headNumbers(column).fewestDigits
-	return numbers.hasOthers || (inHead > 0 && numbers.fewestDigits >= inHead)
+	return wasRead || t.shownToEnd || numbers.lastRow < t.headTop+headRows || t.overflow != ""
 }
 
 // seeSurveyed gives the column the text of the rows that the survey read.

@@ -186,7 +186,10 @@ func (p *puller) leave(t *table, failure error) error {
 		if !t.hasHeader(column) && !p.used[column] {
 			names[column] = ""
 		}
-		if numbers := p.numbers[column]; numbers.fewestDigits > 0 && !p.codes[name] && !t.surveyShowsFormats(column, numbers) {
+		numbers := p.numbers[column]
+		// A field that write gave fractions holds amounts.
+		mayBeCodes := numbers.found && (!numbers.hasOthers || !t.binding.HadField(t.headers[column]))
+		if mayBeCodes && !p.codes[name] && !t.surveyShowsFormats(column, numbers) {
 			p.unread = append(p.unread, p.codeFinder(t, column))
 		}
 	}

@@ -43,7 +43,10 @@ func (x *extractor) surveyOnce(ctx context.Context, tables []*table) error {
 	}
 	present = slices.DeleteFunc(present, func(t *table) bool { return !t.readable() })
 	// The plain head was read before this call, and pages are checked against it afterwards. So both heads are of the same rows.
-	err := x.readShownHeads(ctx, present)
+	err := x.readShownHeads(ctx, present, x.PageCells/2)
+	if errors.Is(err, gsheets.ErrTooMuch) {
+		err = x.readShownHeads(ctx, present, 0)
+	}
 	if err != nil {
 		return err
 	}
@@ -68,18 +71,40 @@ func (x *extractor) surveyOnce(ctx context.Context, tables []*table) error {
 	return x.preview(ctx, present)
 }
 
-// readShownHeads reads the displayed text of each head, and of the whole columns that are cheap to read along with it.
-func (x *extractor) readShownHeads(ctx context.Context, tables []*table) error {
+// readShownHeads reads the displayed text of each head. As far as it has room for more cells, it takes
+// along the rest of each table whose fields are known, and the columns of whole numbers in the others.
+func (x *extractor) readShownHeads(ctx context.Context, tables []*table, room int) error {
+	var load gsheets.Load
+	claim := func(t *table, rowWeight int) bool {
+		rows := t.end - t.headTop
+		if rows > x.PageRows || rows*rowWeight > room {
+			return false
+		}
+		room -= rows * rowWeight
+		load.Cells += rows * rowWeight
+		load.Divisible = load.Cells > 0
+		return true
+	}
 	var areas []gsheets.Area
 	columns := make([][]int, len(tables))
 	for i, t := range tables {
+		early, isShort := t.earlyShownColumns(), t.end <= newTabRows
+		_, weight := t.rowSize()
+		// One range in place of several keeps the address short enough for hundreds of tabs.
+		t.shownToEnd = (t.wanted != nil || (isShort && len(early) > 1)) && claim(t, weight)
+		if t.shownToEnd {
+			areas = append(areas, t.rows(t.headTop, t.end))
+			continue
+		}
 		areas = append(areas, t.rows(t.headTop, t.headTop+headRows))
-		columns[i] = t.earlyShownColumns()
+		if isShort || claim(t, len(early)) {
+			columns[i] = early
+		}
 		for _, column := range columns[i] {
 			areas = append(areas, columnOf(t.rows(t.headTop, t.end), column))
 		}
 	}
-	grids, err := x.Client.ViewAll(ctx, gsheets.Shown, areas)
+	grids, err := x.Client.ViewInCalls(ctx, gsheets.Shown, areas, load)
 	if err != nil {
 		return err
 	}

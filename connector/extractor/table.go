@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/sheetsync/sheetsync/connector/binding"
@@ -73,9 +72,10 @@ type layout struct {
 	binding binding.Binding
 	cells   valuetype.Options
 
-	// head holds the first rows from headTop on, and shownHead their displayed text.
+	// head holds the first rows from headTop on, and shownHead their displayed text. If shownToEnd is set, that has all rows.
 	headTop         int
 	head, shownHead gsheets.Grid
+	shownToEnd      bool
 	// shownColumns has the displayed text of some whole columns, from headTop on.
 	shownColumns map[int]gsheets.Grid
 	header       int
@@ -149,14 +149,6 @@ func (t *table) eachHeadCell(visit func(column int, v valuetype.View)) {
 			}
 		}
 	}
-}
-
-// formatsText reports whether a number format changes how text is displayed, as "ID-"@ does.
-func (t *table) formatsText() (found bool) {
-	t.eachHeadCell(func(_ int, v valuetype.View) {
-		found = found || (v.Plain[0] == '"' && !v.IsError() && !bytes.Equal(v.Plain, v.Shown))
-	})
-	return found
 }
 
 // row is a row of a table, in the renders that were fetched.

@@ -58,13 +58,18 @@ func (c *Client) View(ctx context.Context, render Render, areas []Area, load Loa
 }
 
 // ViewAll reads any number of small areas, in as few calls as their URLs allow.
-func (c *Client) ViewAll(ctx context.Context, render Render, areas []Area) (grids []Grid, err error) {
+func (c *Client) ViewAll(ctx context.Context, render Render, areas []Area) ([]Grid, error) {
+	return c.ViewInCalls(ctx, render, areas, Load{})
+}
+
+// ViewInCalls is ViewAll with the load of each call.
+func (c *Client) ViewInCalls(ctx context.Context, render Render, areas []Area, load Load) (grids []Grid, err error) {
 	for len(areas) > 0 {
 		n, query := 1, areas[0].QueryBytes()
 		for ; n < len(areas) && query+areas[n].QueryBytes() <= MaxQueryBytes; n++ {
 			query += areas[n].QueryBytes()
 		}
-		some, err := c.View(ctx, render, areas[:n], Load{})
+		some, err := c.View(ctx, render, areas[:n], load)
 		if err != nil {
 			return nil, err
 		}

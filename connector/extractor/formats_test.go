@@ -1,0 +1,68 @@
+package extractor_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sheetsync/sheetsync/connector"
+	"github.com/sheetsync/sheetsync/connector/extractor"
+	"github.com/sheetsync/sheetsync/internal/tablefile"
+)
+
+// fill has write put rows of a whole number n and a text s in the tab.
+func (w *world) fill(rows int) (catalog object) {
+	w.set("A1", row{"n", "s"}, row{1, "x"})
+	catalog = w.catalog()
+	var messages strings.Builder
+	for n := range rows {
+		fmt.Fprintf(&messages, `{"type":"RECORD","record":{"stream":"t","emitted_at":1,"data":{"n":%d,"s":"x"}}}`+"\n", n+1)
+	}
+	w.write(catalog, messages.String())
+	return catalog
+}
+
+func (w *world) pull() string {
+	w.Helper()
+	var output tablefile.Output
+	defer output.Close()
+	w.passed(w.run("viewer", func(c connector.Connector, config connector.Config) error {
+		return connector.Source{Connector: c}.Pull(w.Context(), config, extractor.Choice{Title: "t"}, &output)
+	}))
+	var text strings.Builder
+	if _, err := output.Write(&text, tablefile.CSV, false); err != nil {
+		w.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestAFormatFarDownAWrittenColumnIsNoticed(t *testing.T) {
+	for _, rows := range []int{600, 1500} {
+		for _, c := range []struct {
+			cell                     shown
+			declared, read, asNumber string
+		}{
+			{day(46023), "string", "2026-01-01", `"1/1/2026"`},
+			{shown{501, "NUMBER", "00000"}, "string", "00501", "501"},
+			{shown{1234, "NUMBER", `"ID-"0000`}, "string", "ID-1234", "1234"},
+		} {
+			inWorld(t, func(w *world) {
+				written := w.fill(rows)
+				w.set("A500", row{c.cell})
+				found := w.discover()
+				w.same("fields", found.fields(), []string{"t: n=" + c.declared + " s=string"})
+				w.same("read", w.read(catalogOf(found.offers, nil)).records["t"][498], `{"n":"`+c.read+`","s":"x"}`)
+				w.same("read as a number", w.read(written).records["t"][498], `{"n":`+c.asNumber+`,"s":"x"}`)
+				w.same("pull", strings.Split(w.pull(), "\n")[499], c.read+",x")
+			})
+		}
+	}
+}
+
+func TestAFormatOfTextFarDownIsNoticed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		catalog := w.fill(1500)
+		w.do(formatRequest(499, 1, "TEXT", `"ID-"@`))
+		w.same("records", w.read(catalog).records["t"][497:499], []string{`{"n":498,"s":"x"}`, `{"n":499,"s":"ID-x"}`})
+	})
+}
