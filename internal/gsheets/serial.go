@@ -19,6 +19,11 @@ type serialEntry struct {
 	Home    string `json:"records,omitempty"`
 }
 
+func serialValue(home string, serial int64) string {
+	value, _ := json.Marshal(serialEntry{serialVersion, serial, home}) // numbers always encode
+	return string(value)
+}
+
 func (t *Tab) readSerial(entry *sheets.DeveloperMetadata) {
 	sync, isSerial := strings.CutPrefix(entry.MetadataKey, serialKey)
 	var value serialEntry
@@ -35,20 +40,18 @@ func (t *Tab) readSerial(entry *sheets.DeveloperMetadata) {
 
 // SetSerial returns the requests that give a tab a sync's number. They may be sent twice.
 func SetSerial(tab int64, sync, home string, serial int64) []Request {
-	value, _ := json.Marshal(serialEntry{serialVersion, serial, home}) // numbers always encode
 	return append(
 		DeleteSerial(sync),
-		CreateMetadata(NewID(), serialKey+sync, string(value), &sheets.DeveloperMetadataLocation{SheetId: tab}),
+		CreateMetadata(NewID(), serialKey+sync, serialValue(home, serial), &sheets.DeveloperMetadataLocation{SheetId: tab}),
 	)
 }
 
 // RaiseSerial is SetSerial in one request, for a tab that has just been seen to have a number.
 func RaiseSerial(sync, home string, serial int64) Request {
-	value, _ := json.Marshal(serialEntry{serialVersion, serial, home}) // numbers always encode
 	lookup := &sheets.DeveloperMetadataLookup{MetadataKey: serialKey + sync}
 	return encode(sheets.Request{UpdateDeveloperMetadata: &sheets.UpdateDeveloperMetadataRequest{
 		DataFilters:       []*sheets.DataFilter{{DeveloperMetadataLookup: lookup}},
-		DeveloperMetadata: &sheets.DeveloperMetadata{MetadataValue: string(value)},
+		DeveloperMetadata: &sheets.DeveloperMetadata{MetadataValue: serialValue(home, serial)},
 		Fields:            "metadataValue",
 	}})
 }
