@@ -83,6 +83,9 @@ func (p Packed) At(column int) Cell {
 		return Cell{}
 	}
 	slot := slotAt(column)
+	if p.data[slot] == byte(Empty) {
+		return Cell{}
+	}
 	start := slotAt(cells)
 	if column > 0 {
 		start = p.integerAt(slot - offsetBytes)
@@ -101,9 +104,12 @@ func (p Packed) At(column int) Cell {
 // Unpack returns the cells, in the memory of a buffer if that has room. It may be nil.
 func (p Packed) Unpack(buffer Row) Row {
 	cells := p.Len()
-	row := slices.Grow(buffer[:0], cells)
-	for column := range cells {
-		row = append(row, p.At(column))
+	row := slices.Grow(buffer[:0], cells)[:cells]
+	clear(row)
+	for column := range row {
+		if p.data[slotAt(column)] != byte(Empty) {
+			row[column] = p.At(column)
+		}
 	}
 	return row
 }
