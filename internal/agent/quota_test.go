@@ -204,3 +204,24 @@ func TestHintedEditBesideBusySyncs(t *testing.T) {
 		}
 	})
 }
+
+func TestTabsThatBecomeTablesShareTheirReads(t *testing.T) {
+	const tabs = 20
+	memoryStory(t, sandbox.Options{Quota: 60}, func(w *world) {
+		w.addSyncs(tabs, 1)
+		for i := range w.agent.Syncs {
+			sync := &w.agent.Syncs[i]
+			sync.Table = "new_" + sync.Tab
+			w.sheet.AddTab(sync.Tab, 1000, 26)
+			w.sheet.Set(sync.Tab, "A1", []row{{"id", "qty"}, {1, i}})
+		}
+		w.run()
+		time.Sleep(5 * time.Second)
+		for i, sync := range w.agent.Syncs {
+			w.same("a table", w.query("SELECT id, qty FROM "+sync.Table), []string{fmt.Sprint("1 ", i)})
+		}
+		if reads := w.server.Stats().Reads; reads >= tabs {
+			w.Errorf("%d tabs took %d reads: %v", tabs, reads, w.server.Stats().Methods)
+		}
+	})
+}

@@ -172,11 +172,15 @@ type cellData struct {
 // mostSharedGridCells keeps a shared reply of grid data to about 15 MB.
 const mostSharedGridCells = 100_000
 
-// gridWeight takes a range that is open to the right for one of a hundred columns.
+// likelyCells takes a range that is open to the right for one of a hundred columns.
+func (r Range) likelyCells() int {
+	return max(1, r.Bottom-r.Top) * (cmp.Or(r.Right, r.Left+100) - r.Left)
+}
+
 func gridWeight(ranges []Range) float64 {
 	cells := 0
 	for _, r := range ranges {
-		cells += max(1, r.Bottom-r.Top) * (cmp.Or(r.Right, r.Left+100) - r.Left)
+		cells += r.likelyCells()
 	}
 	return float64(cells) / mostSharedGridCells
 }

@@ -66,6 +66,17 @@ func (c *Client) Sharing(spreadsheet string, notify func(format string, args ...
 	return other
 }
 
+// Sharers returns how many clients have shared this one's calls, itself included.
+func (c *Client) Sharers() int {
+	if c.sharer == nil {
+		return 1
+	}
+	all := c.sharer.all
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.joined
+}
+
 // AtWork has the calls of the spreadsheet's other clients wait for this one's next, for so long at most, until rest is called.
 func (c *Client) AtWork(patience time.Duration) (rest func()) {
 	s := c.sharer

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 )
 
 // Render is a way to show cells as values. Package normalize describes each.
@@ -60,6 +61,35 @@ func (c *Client) View(ctx context.Context, render Render, areas []Area, load Loa
 // ViewAll reads any number of small areas, in as few calls as their URLs allow.
 func (c *Client) ViewAll(ctx context.Context, render Render, areas []Area) ([]Grid, error) {
 	return c.ViewInCalls(ctx, render, areas, Load{})
+}
+
+// ViewShared is ViewAll in a call that other clients of the spreadsheet may share.
+func (c *Client) ViewShared(ctx context.Context, render Render, areas []Area) (map[Area]Grid, error) {
+	if len(areas) == 0 {
+		return nil, nil
+	}
+	shared := sharedCall[[]Area, map[Area]Grid]{
+		kind:   "view " + string(render),
+		weight: viewWeight,
+		send: func(ctx context.Context, parts [][]Area) (map[Area]Grid, error) {
+			all := slices.Concat(parts...)
+			grids, err := c.ViewAll(ctx, render, all)
+			byArea := make(map[Area]Grid, len(grids))
+			for i, grid := range grids {
+				byArea[all[i]] = grid
+			}
+			return byArea, err
+		},
+	}
+	return shared.make(ctx, c, areas)
+}
+
+func viewWeight(areas []Area) float64 {
+	cells := 0
+	for _, area := range areas {
+		cells += area.likelyCells()
+	}
+	return float64(cells) / mostSharedCells
 }
 
 // ViewInCalls is ViewAll with the load of each call.

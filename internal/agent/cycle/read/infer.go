@@ -82,10 +82,10 @@ func (r *Reader) view(
 			areas = append(areas, gsheets.Area{Title: tab.Info.Title, Range: column})
 		}
 	}
-	grids, err := r.Client.ViewAll(ctx, render, areas)
+	grids, err := r.Client.ViewShared(ctx, render, areas)
 	cells := make([]gsheets.Grid, len(columns))
-	for n, column := range grids {
-		cells[asked[n]] = column
+	for n, area := range areas {
+		cells[asked[n]] = grids[area]
 	}
 	return cells, err
 }

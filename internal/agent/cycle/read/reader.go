@@ -48,7 +48,7 @@ func (r *Reader) Whole(ctx context.Context, info *gsheets.Tab, detailed bool) (*
 		return nil
 	}
 	err := gsheets.ErrTooMuch
-	if detailed && r.Last.mayBeSmall(info.Cells()) {
+	if detailed && r.Last.mayBeSmall(info.Cells(), r.Client.Sharers()) {
 		var bytes int
 		bytes, err = r.readDetailed(ctx, tab, keep)
 		if err == nil {

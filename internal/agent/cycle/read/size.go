@@ -19,6 +19,8 @@ const (
 	mostFormatBytes = 2_500_000
 	// smallGrid is a little more than a new tab has.
 	smallGrid = 30_000
+	// smallGrids take about 50 MB in detail if they are full.
+	smallGrids = 4 * smallGrid
 	// What a cell takes in a reply beside its text, as a plain value and in detail.
 	plainCellBytes, numberBytes, detailedCellBytes = 3, 7, 130
 )
@@ -55,8 +57,14 @@ func (s Size) valuesInDetail() int { return 3*s.Bytes + detailedCellBytes*s.Cell
 // IsLarge reports whether the tab is known not to be small.
 func (s Size) IsLarge() bool { return s.known && !s.IsSmall() }
 
-// mayBeSmall goes by the cells of the grid until more is known.
-func (s Size) mayBeSmall(grid int) bool { return s.IsSmall() || (!s.known && grid <= smallGrid) }
+// mayBeSmall goes by the cells of the grid until more is known. The tabs that share a call are read for the first time
+// together, so they are taken to be alike, and must then be small in all.
+func (s Size) mayBeSmall(grid, tabs int) bool {
+	if s.known {
+		return s.IsSmall()
+	}
+	return grid <= smallGrid && grid*tabs <= smallGrids
+}
 
 // likelyCells allows for growth, but not for all of a grid that is mostly empty.
 func (s Size) likelyCells(grid int) int {
