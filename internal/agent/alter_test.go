@@ -76,6 +76,26 @@ func TestOnlyOurColumnIsWidened(t *testing.T) {
 	})
 }
 
+func TestOurColumnThatCannotBeWidenedRoundsNothing(t *testing.T) {
+	serverStory(t, func(w *world) {
+		w.fill(row{"id", "rate", "hours"}, row{1, 0.5, 1}, row{2, 0.25, 2})
+		w.settle()
+		w.sync.AddColumns = new(false)
+		w.set("B2", 0.123456789012)
+		w.set("C3", 1.5)
+		w.contains(fmt.Sprint(w.once().Held), `rate: "0.123456789012" has more than the column's 10 decimals`, "is not a whole number")
+		w.same("the table", w.query("SELECT rate + 0e0, hours FROM orders"), []string{"0.5 1", "0.25 2"})
+
+		w.sync.AddColumns = nil
+		w.settle()
+		w.same(
+			"the table once it is widened",
+			w.query("SELECT rate + 0e0, hours + 0e0 FROM orders"),
+			[]string{"0.123456789012 1", "0.25 1.5"},
+		)
+	})
+}
+
 func TestColumnBecomesTextOnlyForSeveralWords(t *testing.T) {
 	serverStory(t, func(w *world) {
 		w.fill(row{"id", "size"}, row{1, 38}, row{2, 40}, row{3}, row{4}, row{5})

@@ -91,7 +91,18 @@ func TestWhatPeopleType(t *testing.T) {
 		w.settle()
 		w.same("the table", w.query("SELECT * FROM orders"), []string{"1 1200.50 1 2027-01-02 Large 12", "2 1.01 - - - 1/2/2027"})
 		w.same("what was rounded", w.lines("price")[1], "1.01")
+		w.same("the statuses", w.lines("_status"), []string{"-", `Rounded: price was typed as "1.005".`})
 		w.same("conflicts", len(w.conflicts()), 0)
+
+		w.set("B3", sandbox.Formula("=1/3"))
+		w.set("B2", 2.999)
+		w.settle()
+		w.same("the prices", w.query("SELECT price FROM orders"), []string{"3.00", "0.33"})
+		w.same("the status of a later edit", w.lines("_status")[0], `Rounded: price was typed as "2.999".`)
+		w.set("B2", 4)
+		w.set("B3", 5)
+		w.settle()
+		w.same("the statuses after other edits", w.lines("_status"), []string{"-", "-"})
 	})
 }
 

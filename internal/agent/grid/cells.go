@@ -86,6 +86,7 @@ var (
 	statusHeaders = lazy.Regexp(`^` + StatusHeader + `(_[0-9]+)?$`)
 	// statusTexts must match every status that this or an earlier release writes, or that status is never cleared.
 	statusTexts = lazy.Regexp(`(?s)^(Not saved: .+|Not deleted: .*\.|Sync halted: .*sheetsync sync.*|.+ is not synced: .+\.|` +
+		`Rounded: .+ was typed as .+\.|Back without related rows of .+ the archive\.|` +
 		`Conflict: .*(this row was deleted| replaced .+ from the | here, but the ).*\.)$`)
 )
 

@@ -210,6 +210,9 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 			}
 		}
 	}
+	if err == nil && c.Ours && !cell.Formula {
+		err = checkDecimals(c.Domain, value)
+	}
 	value, err = p.labels.read(row, column, cell, known, value, err)
 	switch {
 	case base != nil && !cell.Formula && (value != base[column] || err != nil) && stillShows(cell, base[column], err != nil):
@@ -229,6 +232,17 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 			row.Fault = fmt.Sprintf("%s: %v", c.Header, err)
 		}
 	}
+}
+
+// checkDecimals refuses what a column would round. One of ours is widened for it, or else its row waits.
+func checkDecimals(d valuetype.Domain, value string) error {
+	if d.Class != valuetype.DecimalClass {
+		return nil
+	}
+	if _, fraction, _ := strings.Cut(value, "."); len(fraction) <= d.Scale {
+		return nil
+	}
+	return fmt.Errorf("%s has more than the column's %d decimals; round it, or have the column widened", merge.Quote(value), d.Scale)
 }
 
 // stillShows spots a cell that nobody edited, though it no longer reads as its base: Google
