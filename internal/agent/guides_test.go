@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -377,6 +378,23 @@ func TestRowsAreSyncedThoughGoogleRefusesTheGuides(t *testing.T) {
 		w.both("id, item", "1 oat", "2 fig", "3 tea")
 		w.same("warnings", strings.Count(w.log.String(), "its rows are synced all the same"), 1)
 	})
+}
+
+func TestARefusalOfGuidesPutsNoChoiceInTheLog(t *testing.T) {
+	for words, want := range map[string]string{"": "rejected the request", "protected cell": "a protected range is in the way"} {
+		memoryStory(t, sandbox.Options{}, func(w *world) {
+			w.rewrite(
+				func(body []byte) []byte { return bytes.ReplaceAll(body, []byte("TEXT_STARTS_WITH"), []byte("BOOLEAN")) },
+				func(body []byte) []byte {
+					return regexp.MustCompile(`Invalid requests[^:]*:`).ReplaceAll(body, []byte("$0 Fjord Ltd "+words))
+				},
+			)
+			w.exec(boxedTable)
+			w.must(w.once().Err)
+			w.contains(w.log.String(), "its rows are synced all the same", want)
+			w.same("the choice is in the log", strings.Contains(w.log.String(), "Fjord"), false)
+		})
+	}
 }
 
 func TestTheFirstRecordsLeavePeoplesRulesAlone(t *testing.T) {

@@ -49,6 +49,7 @@ func TestThePageInChromium(t *testing.T) {
 		{"tells of a halt that changed or ended", tellsOfALapse},
 		{"closes dialogs at a restart", closesDialogsAtARestart},
 		{"pages through the records", pagesThroughRecords},
+		{"offers no history of a report", offersNoHistoryOfAReport},
 		{"previews an undo", previewsAnUndo},
 		{"asks for the token", asksForTheToken},
 	} {
@@ -287,6 +288,19 @@ func pagesThroughRecords(b tab) {
 	}
 	b.click("#records [data-log=archive]")
 	b.seeIn("#records", "Time Key Taken out of Values 2026-03-02 10:42:07 8 table id: 8 item: Copper kettle note: NULL")
+}
+
+func offersNoHistoryOfAReport(b tab) {
+	const history = " [data-log=history]:not([hidden])"
+	b.wantCount("article"+history, 2)
+	current := namesakes(massDelete(plan, morning))
+	current.Syncs[1].Report = true
+	b.server.SetStatus(current)
+	b.until("!document.querySelector('article').innerText.includes('History')")
+	b.wantCount("article"+history, 1)
+	b.click("article [data-log=archive]")
+	b.seeIn("#records", "Copper kettle")
+	b.until("!document.querySelector('#records').innerText.includes('History')")
 }
 
 func previewsAnUndo(b tab) {

@@ -3,7 +3,7 @@
 import {byId, make, rebuild, setText} from './dom.js';
 import {namesOf, pairOf, placesOf} from './names.js';
 import {follow} from './outcomes.js';
-import {wireLogButtons} from './records.js';
+import {offerHistory, wireLogButtons} from './records.js';
 import {stateOf, toneOf} from './states.js';
 import {makeList} from './table.js';
 import {ago, duration, timeOfDay} from './time.js';
@@ -52,6 +52,7 @@ export class Card {
     this.#showFigures(sync, webhook);
     this.#showRecent(sync);
     this.#part('logs').hidden = !sync.table;
+    offerHistory(this.#part('logs'), sync);
     for (const button of this.#part('logs').querySelectorAll('button')) button.disabled = !live;
   }
 

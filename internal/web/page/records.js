@@ -11,6 +11,7 @@ import {openUndo} from './undo.js';
  * @typedef {object} Log
  * @property {string} title
  * @property {string} about
+ * @property {string} [hint] what to do next, unless the sync is a report
  * @property {string[]} headings those after the time and the key
  * @property {(entry: any, sync: Sync) => (Node | string)[]} cells
  */
@@ -39,7 +40,8 @@ const LOGS = {
   },
   archive: {
     title: 'Archive',
-    about: 'Rows that were taken out of either side, newest first. To bring back one that the tab deleted, undo that under History.',
+    about: 'Rows that were taken out of either side, newest first.',
+    hint: 'To bring back one that the tab deleted, undo that under History.',
     headings: ['Taken out of', 'Values'],
     /** @param {Archived} row */
     cells: ({from, values}, sync) => [sideOf(sync, from), makeCells(values)],
@@ -60,6 +62,15 @@ export function wireLogButtons(element, sync) {
 }
 
 /**
+ * Hides an element's button for the history if the sync is a report, which has none.
+ * @param {HTMLElement} element
+ * @param {Sync} sync
+ */
+export function offerHistory(element, sync) {
+  element.querySelector('[data-log="history"]')?.toggleAttribute('hidden', sync.report);
+}
+
+/**
  * @param {Sync} sync
  * @param {string} name
  * @param {number[]} trail where each page starts, from the newest to the one to show
@@ -69,8 +80,9 @@ function showPage(sync, name, trail) {
   setText(byId('records-title'), log.title);
   introduce(byId('records-sync'), sync);
   wireLogButtons(byId('records-logs'), () => sync);
+  offerHistory(byId('records-logs'), sync);
   for (const button of byId('records-logs').querySelectorAll('button')) button.ariaPressed = String(button.dataset.log === name);
-  setText(byId('records-about'), log.about);
+  setText(byId('records-about'), log.hint && !sync.report ? `${log.about} ${log.hint}` : log.about);
   setText(byId('records-page'), `Page ${trail.length}`);
 
   /** @type {(id: string, next: number[] | false) => void} */

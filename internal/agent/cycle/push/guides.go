@@ -122,12 +122,24 @@ func (w *Writer) changeGuides(ctx context.Context, in guide.Input, attach func()
 		}
 		w.sweep()
 		if err := w.Editor.Apply(ctx, []table.Step{{Table: t, Requests: plan.Requests}}); err != nil {
-			return err
+			return withoutQuotes(err)
 		}
 	}
 	w.guiding = guiding{notBefore: time.Now().Add(guidePause + time.Duration(plan.CellsRead)*time.Second/guidedPerSecond)}
 	w.Memory.State.Guides = in.Wanted
 	return nil
+}
+
+// withoutQuotes takes Google's own words out of its refusal of guides, since they may quote a choice, which is a value of the table.
+func withoutQuotes(err error) error {
+	if rejected, isRejected := errors.AsType[*gsheets.RejectedError](err); isRejected {
+		return &gsheets.RejectedError{Request: rejected.Request, Words: "its reason is left out, as that may quote a cell"}
+	}
+	// Advice is followed by those words, in brackets.
+	if advice, _, quotes := strings.Cut(err.Error(), " ("); quotes && fault.KindOf(err) == fault.Config {
+		return fault.Errorf(fault.Config, "%s", advice)
+	}
+	return err
 }
 
 // withdrawal describes a tab that is to lose all its guides.
