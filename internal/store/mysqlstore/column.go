@@ -3,6 +3,7 @@ package mysqlstore
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/sheetsync/sheetsync/internal/merge"
@@ -171,7 +172,7 @@ func (c *column) objection(value string) string {
 		return "is not valid text"
 	case c.isNumeric() && !isNumeral(c.numeral(value)):
 		return "is not a number"
-	case c.isInstant() && !isShiftable(value):
+	case c.isInstant() && !fitsTimestamp(value):
 		return notHeld
 	case c.Domain.Class == valuetype.BinaryClass && !isHex(value):
 		return "must be bytes in the form 0x00ff"
@@ -273,6 +274,10 @@ func (c *column) appendValue(sql []byte, value string) []byte {
 		return sql
 	case c.Domain.Class == valuetype.BinaryClass && isHex(value):
 		return append(append(append(sql, "x'"...), value[2:]...), '\'')
+	case c.isInstant():
+		if moment, err := time.Parse(time.DateTime, value); err == nil {
+			return appendMoment(sql, moment)
+		}
 	}
 	return appendQuoted(sql, value)
 }

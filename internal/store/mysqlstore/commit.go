@@ -34,10 +34,6 @@ type commit struct {
 	view     *view
 	writes   []merge.Write
 	outcomes []merge.Outcome
-	// sent is the writes with each TIMESTAMP in the transaction's time zone. Statements are made from these.
-	sent []merge.Write
-	// offset is how far ahead of UTC those are.
-	offset   time.Duration
 	triggers appTriggers
 	family   *family
 	// before has the exact values that each write replaces, once its row is locked.
@@ -124,21 +120,17 @@ func (s *openTable) beginWrites(ctx context.Context, start string) (appTriggers,
 }
 
 // begin looks up what it can before it starts the transaction, so that no lock is held meanwhile.
-func (c *commit) begin(ctx context.Context) error {
+func (c *commit) begin(ctx context.Context) (err error) {
 	if err := c.findComebacks(ctx); err != nil {
 		return err
 	}
-	zone, err := c.localize(ctx)
-	if err != nil {
-		return err
-	}
-	c.reviver = c.store.newReviver(c.offset)
+	c.reviver = c.store.newReviver()
 	if slices.ContainsFunc(c.writes, func(w merge.Write) bool { return w.Op == merge.Delete }) {
 		if c.family, err = c.store.family(ctx, c.view); err != nil {
 			return err
 		}
 	}
-	c.triggers, err = c.store.beginWrites(ctx, noteTime+zone)
+	c.triggers, err = c.store.beginWrites(ctx, noteTime+c.store.inZone())
 	c.began = time.Now()
 	return err
 }
@@ -155,7 +147,7 @@ func (c *commit) run(ctx context.Context) error {
 		}
 	}
 	checks := []func(context.Context, []int) error{
-		c.unmarkReturned, c.refuseOutside, c.refuseLeaps, c.refuseUnlinking, c.lockParents, c.lockRows,
+		c.keepExact, c.unmarkReturned, c.refuseOutside, c.refuseLeaps, c.refuseUnlinking, c.lockParents, c.lockRows,
 	}
 	for _, check := range checks {
 		if err := check(ctx, pending); err != nil {

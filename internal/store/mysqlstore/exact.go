@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
-	"time"
 
 	"github.com/sheetsync/sheetsync/internal/history"
 	"github.com/sheetsync/sheetsync/internal/jsonscan"
@@ -77,8 +76,8 @@ func only(values history.Values, columns []*column) history.Values {
 	return some
 }
 
-// literal spells an exact value for a session whose clock is at an offset from UTC.
-func (c *column) literal(value *string, offset time.Duration) string {
+// literal spells an exact value.
+func (c *column) literal(value *string) string {
 	switch {
 	case value == nil:
 		return "NULL"
@@ -87,13 +86,13 @@ func (c *column) literal(value *string, offset time.Duration) string {
 	case c.isShape() && isHex(*value):
 		return "x'" + (*value)[2:] + "'"
 	}
-	return string(c.appendValue(nil, c.shifted(*value, offset)))
+	return string(c.appendValue(nil, *value))
 }
 
 // assignments spells the SET list for those of the values that the table still has and takes.
-func (t *table) assignments(values history.Values, offset time.Duration) string {
+func (t *table) assignments(values history.Values) string {
 	columns := slices.DeleteFunc(t.columnsIn(values), func(c *column) bool { return c.generated })
-	return joinMap(columns, ",", func(c *column) string { return c.quoted + "=" + c.literal(values[c.Name], offset) })
+	return joinMap(columns, ",", func(c *column) string { return c.quoted + "=" + c.literal(values[c.Name]) })
 }
 
 // readExact returns some columns of the rows that have the keys of others, by key. lock is a locking clause, or empty.

@@ -99,7 +99,7 @@ func (c *commit) recordHistory(ctx context.Context, out *script) error {
 			stored := c.oldRows(batch)
 			for n, i := range batch {
 				if row := c.outcomes[i].Stored; row != nil {
-					stored[n] = c.view.shifted(row, c.offset)
+					stored[n] = row
 				}
 			}
 			var err error

@@ -160,12 +160,8 @@ func (s *openTable) readKeys(ctx context.Context, v *view, keys []string) (rows 
 		// Only a fixed offset names each instant, but a generated column may read differently there.
 		scan = scan || slices.ContainsFunc(v.columns, func(c *column) bool { return c.generated })
 		if !scan {
-			var offset time.Duration
-			if zone, offset, err = s.fixedZone(ctx); err != nil {
+			if zone, _, err = s.fixedZone(ctx); err != nil {
 				return nil, err
-			}
-			for i, row := range sought {
-				sought[i] = v.shifted(row, offset)
 			}
 		}
 	}

@@ -173,21 +173,19 @@ func (c *commit) supplyKey(ctx context.Context, i int) error {
 		}
 		c.store.offeredKey = column.spell(rows[0][0])
 	}
-	for _, writes := range [][]merge.Write{c.writes, c.sent} {
-		w := &writes[i]
-		w.New = slices.Clone(w.New)
-		w.New[at] = c.store.offeredKey
-		w.Columns = append(slices.Clip(w.Columns), at)
-	}
+	w := &c.writes[i]
+	w.New = slices.Clone(w.New)
+	w.New[at] = c.store.offeredKey
+	w.Columns = append(slices.Clip(w.Columns), at)
 	return nil
 }
 
 // insertAlone is attempt for a write that goes alone.
 func (c *commit) insertAlone(ctx context.Context, i int) (wrote bool, err error) {
-	w, sent := c.writes[i], c.sent[i]
+	w := c.writes[i]
 	supplies := c.kindOf(w) == numbering && !c.view.columns[c.unnumbered(w)].counted
 	if supplies {
-		defer func() { c.writes[i], c.sent[i] = w, sent }()
+		defer func() { c.writes[i] = w }()
 		if err := c.supplyKey(ctx, i); err != nil {
 			return false, err
 		}

@@ -95,7 +95,7 @@ func (c *commit) refuseUnlinking(ctx context.Context, pending []int) error {
 				continue
 			}
 			children := fmt.Sprintf("%s WHERE (%s) IN (SELECT %s FROM %s WHERE %s)", l.quotedChild, strings.Join(l.columns, ","),
-				strings.Join(l.parentColumns, ","), c.view.byKey, c.view.appendMatch(nil, c.sent[i].Old))
+				strings.Join(l.parentColumns, ","), c.view.byKey, c.view.appendMatch(nil, c.writes[i].Old))
 			rows, err := c.store.countRows(ctx, children, "", 1)
 			if err != nil && !isDenied(err) {
 				return err

@@ -45,18 +45,14 @@ func (s *openTable) finishReturns(ctx context.Context) (refused map[string][]arc
 			keys[row.id] = d.key
 		}
 	}
-	zone, offset, err := s.fixedZone(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r := s.newReviver(offset)
+	r := s.newReviver()
 	if err := r.await(ctx, rows); err != nil {
 		return nil, err
 	}
 	// A row may need one of a later transaction.
 	for tried := 0; len(rows) != tried; {
 		tried = len(rows)
-		if rows, err = r.restoreInTurns(ctx, zone, rows); err != nil {
+		if rows, err = r.restoreInTurns(ctx, rows); err != nil {
 			return nil, err
 		}
 	}
@@ -95,9 +91,9 @@ func (s *openTable) returning(ctx context.Context) (pending []deletion, err erro
 }
 
 // restoreInTurns tries each row once, and waits a little for those that the application has locked.
-func (r *reviver) restoreInTurns(ctx context.Context, zone string, rows []archivedRow) (left []archivedRow, err error) {
+func (r *reviver) restoreInTurns(ctx context.Context, rows []archivedRow) (left []archivedRow, err error) {
 	for some := range slices.Chunk(rows, revivedAtOnce) {
-		refused, err := r.restoreInOne(ctx, zone, some)
+		refused, err := r.restoreInOne(ctx, some)
 		for try := 0; isLocked(err); try++ {
 			if try == lockedRounds {
 				return nil, fmt.Errorf("%w: the application keeps a row locked that they need", store.ErrChanged)
@@ -105,7 +101,7 @@ func (r *reviver) restoreInTurns(ctx context.Context, zone string, rows []archiv
 			if err := r.store.exec(ctx, "ROLLBACK; DO SLEEP("+lockedPause+")"); err != nil {
 				return nil, err
 			}
-			refused, err = r.restoreInOne(ctx, zone, some)
+			refused, err = r.restoreInOne(ctx, some)
 		}
 		if err != nil {
 			return nil, err
@@ -116,8 +112,8 @@ func (r *reviver) restoreInTurns(ctx context.Context, zone string, rows []archiv
 }
 
 // restoreInOne is one transaction. It locks the archive's entries, since an undo and the agent may both be at work.
-func (r *reviver) restoreInOne(ctx context.Context, zone string, entries []archivedRow) (left []archivedRow, err error) {
-	if _, err := r.store.beginWrites(ctx, zone); err != nil {
+func (r *reviver) restoreInOne(ctx context.Context, entries []archivedRow) (left []archivedRow, err error) {
+	if _, err := r.store.beginWrites(ctx, r.store.inZone()); err != nil {
 		return nil, err
 	}
 	rows, err := r.store.loadArchived(ctx, entries, " FOR UPDATE")

@@ -6,26 +6,25 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/sheetsync/sheetsync/internal/history"
+	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
 // revivedAtOnce is how many rows a statement brings back.
 const revivedAtOnce = 500
 
-// reviver brings deleted rows back, with their relatives. The session's clock must be at offset.
+// reviver brings deleted rows back, with their relatives.
 type reviver struct {
 	store    *openTable
-	offset   time.Duration
 	outlines outlines
 	triggers map[string]appTriggers
 	// awaited has the tables of the deleted relatives that are being brought back.
 	awaited map[string]bool
 }
 
-func (s *openTable) newReviver(offset time.Duration) *reviver {
-	return &reviver{store: s, offset: offset, outlines: outlines{s.name: s.table}, triggers: map[string]appTriggers{}}
+func (s *openTable) newReviver() *reviver {
+	return &reviver{store: s, outlines: outlines{s.name: s.table}, triggers: map[string]appTriggers{}}
 }
 
 // bringBack inserts the row of a delete, restores its relatives, and takes them out of the archive. Relatives that
@@ -205,15 +204,19 @@ func (r *reviver) write(ctx context.Context, rows []archivedRow) (written bool, 
 	if slices.ContainsFunc(rows, func(row archivedRow) bool { return t.whyNoPlaceFor(row.values) != "" }) {
 		return false, nil
 	}
-	places := make([]int, len(rows))
-	for i := range places {
-		places[i] = i
+	var instants []string
+	for _, row := range rows {
+		instants = append(instants, t.instantsIn(row.values)...)
 	}
+	if err := s.keepExact(ctx, instants); err != nil {
+		return false, err
+	}
+	places := sheetcell.Sequence(len(rows))
 	blocked, err := s.lockParents(
 		ctx,
 		t,
 		places,
-		func(i int, columns []*column) []string { return literals(rows[i].values, columns, r.offset) },
+		func(i int, columns []*column) []string { return literals(rows[i].values, columns) },
 	)
 	if err != nil {
 		return false, err
@@ -237,13 +240,13 @@ func (r *reviver) write(ctx context.Context, rows []archivedRow) (written bool, 
 }
 
 // literals spells the values of some columns, or returns nil if any is missing.
-func literals(values history.Values, columns []*column, offset time.Duration) (spelled []string) {
+func literals(values history.Values, columns []*column) (spelled []string) {
 	for _, c := range columns {
 		value, has := values[c.Name]
 		if !has {
 			return nil
 		}
-		spelled = append(spelled, c.literal(value, offset))
+		spelled = append(spelled, c.literal(value))
 	}
 	return spelled
 }
@@ -254,7 +257,7 @@ func (r *reviver) insert(t *table, rows []archivedRow) string {
 	tuples := joinMap(rows, "),(", func(row archivedRow) string {
 		return joinMap(columns, ",", func(c *column) string {
 			if value, has := row.values[c.Name]; has {
-				return c.literal(value, r.offset)
+				return c.literal(value)
 			}
 			return "DEFAULT"
 		})
@@ -268,7 +271,7 @@ func (r *reviver) insert(t *table, rows []archivedRow) string {
 
 // relinking spells the SET list that gives an unlinked row its reference back.
 func (r *reviver) relinking(t *table, row archivedRow) string {
-	return t.assignments(only(row.values, t.columnsWhere(func(c *column) bool { return !c.primary })), r.offset)
+	return t.assignments(only(row.values, t.columnsWhere(func(c *column) bool { return !c.primary })))
 }
 
 func (r *reviver) matching(t *table, rows []archivedRow) string {
@@ -279,6 +282,6 @@ func (r *reviver) matching(t *table, rows []archivedRow) string {
 // tuples spells a list of the rows' values in some columns.
 func (r *reviver) tuples(columns []*column, rows []archivedRow) string {
 	return "((" + joinMap(rows, "),(", func(row archivedRow) string {
-		return joinMap(columns, ",", func(c *column) string { return c.literal(row.values[c.Name], r.offset) })
+		return joinMap(columns, ",", func(c *column) string { return c.literal(row.values[c.Name]) })
 	}) + "))"
 }

@@ -59,10 +59,10 @@ func (r *reviver) correct(ctx context.Context, rows []archivedRow, needed bool) 
 		var same []string
 		for _, c := range t.columnsIn(row.values) {
 			if !c.opaque && !c.generated && c.dataType != "json" {
-				same = append(same, c.quoted+" <=> "+c.literal(row.values[c.Name], r.offset))
+				same = append(same, c.quoted+" <=> "+c.literal(row.values[c.Name]))
 			}
 		}
-		out.add(fmt.Sprintf("UPDATE %s SET %s WHERE %s AND NOT (%s)", t.quoted, t.assignments(row.values, r.offset),
+		out.add(fmt.Sprintf("UPDATE %s SET %s WHERE %s AND NOT (%s)", t.quoted, t.assignments(row.values),
 			r.matching(t, []archivedRow{row}), strings.Join(same, " AND ")))
 	}
 	return out.finish()

@@ -112,6 +112,50 @@ func TestTriggersSeeTheZonesOtherSeason(t *testing.T) {
 	})
 }
 
+func TestATimestampIsWrittenInTheApplicationsZone(t *testing.T) {
+	each(t, func(f *fixture) {
+		f.zone(time.Date(2020, 10, 25, 1, 0, 0, 0, time.UTC))
+		s := f.table(
+			"id INT PRIMARY KEY, at TIMESTAMP NULL",
+			"CREATE TABLE seen (n SERIAL, id INT, local DATETIME)",
+			"CREATE TRIGGER a AFTER INSERT ON t FOR EACH ROW INSERT INTO seen (id, local) VALUES (NEW.id, NEW.at)",
+			"CREATE TRIGGER b AFTER UPDATE ON t FOR EACH ROW INSERT INTO seen (id, local) VALUES (NEW.id, NEW.at)",
+		)
+		wantSeen := func(want ...string) {
+			f.Helper()
+			f.holds("SELECT CONCAT(id, ' ', local) FROM seen WHERE id <> 3 ORDER BY n", want...)
+			f.exec("DELETE FROM seen")
+		}
+		const summer, winter, repeated, justBefore = "2020-07-01 10:00:00", "2020-12-01 10:00:00", "2020-10-25 01:30:00", "2020-10-24 23:59:59"
+		f.equal(
+			s.commit(
+				insert("1", summer),
+				insert("2", winter),
+				insert("3", repeated),
+				insert("4", justBefore),
+				insert("5", "2200-01-01 00:00:00"),
+			),
+			list("1|"+summer, "2|"+winter, "3|"+repeated, "4|"+justBefore, "at: is not a value that this column can hold"),
+		)
+		wantSeen("1 2020-07-01 12:00:00", "2 2020-12-01 11:00:00", "4 2020-10-25 01:59:59")
+
+		f.equal(s.commit(update("2|"+winter, "2|"+summer)), list("2|"+summer))
+		wantSeen("2 2020-07-01 12:00:00")
+
+		// Ctrl+Z brings rows back from the archive.
+		f.equal(s.commit(remove("1", summer), remove("3", repeated)), list("deleted", "deleted"))
+		f.equal(s.commit(insert("1", summer), insert("3", repeated)), list("1|"+summer, "3|"+repeated))
+		wantSeen("1 2020-07-01 12:00:00")
+
+		f.exec("DELETE FROM sync_history")
+		f.equal(s.commit(update("3|"+repeated, "3|"), update("1|"+summer, "1|")), list("3|", "1|"))
+		f.exec("DELETE FROM seen")
+		f.equal(s.undo(true), list("update 1", "update 3"))
+		wantSeen("1 2020-07-01 12:00:00")
+		f.holds("SELECT UNIX_TIMESTAMP(at) FROM t WHERE id = 3", "1603589400")
+	})
+}
+
 func TestZeroDatesFollowTheApplicationsMode(t *testing.T) {
 	each(t, func(f *fixture) {
 		f.connectAs(f.dsn + "?sql_mode='NO_ZERO_DATE,NO_ZERO_IN_DATE'")

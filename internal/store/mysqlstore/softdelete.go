@@ -141,8 +141,8 @@ func (c *commit) unmarkReturned(ctx context.Context, pending []int) error {
 // unmark leaves alone a row that the application has marked anew or taken out of the slice, and one that is not like the sheet's.
 func (c *commit) unmark(ctx context.Context, i int, entry history.Entry) error {
 	v, w, marker := c.view, c.writes[i], c.view.slice.marker
-	match := string(v.appendMatch(nil, c.sent[i].New))
-	asMarked := marker.quoted + " = " + marker.literal(entry.New[marker.Name], c.offset)
+	match := string(v.appendMatch(nil, c.writes[i].New))
+	asMarked := marker.quoted + " = " + marker.literal(entry.New[marker.Name])
 	var stored merge.Row
 	var values history.Values
 	query := "SELECT " + v.list + "," + exactList(v.columns, "") + " FROM " + v.byKey + " WHERE " + allOf(match, asMarked, v.slice.where)
@@ -160,12 +160,11 @@ func (c *commit) unmark(ctx context.Context, i int, entry history.Entry) error {
 	}
 	err = c.store.exec(
 		ctx,
-		"UPDATE "+v.byKey+" SET "+v.table.assignments(entry.Old, c.offset)+" WHERE "+match+"; "+c.store.markUndone(entry.ID),
+		"UPDATE "+v.byKey+" SET "+v.table.assignments(entry.Old)+" WHERE "+match+"; "+c.store.markUndone(entry.ID),
 	)
 	if err != nil {
 		return err
 	}
-	c.sent[i] = merge.Write{Op: merge.Update, Old: v.shifted(stored, c.offset), New: c.sent[i].New, Columns: edited, Editor: w.Editor}
 	c.writes[i] = merge.Write{Op: merge.Update, Old: stored, New: w.New, Columns: edited, Editor: w.Editor}
 	return nil
 }

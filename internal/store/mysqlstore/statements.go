@@ -37,9 +37,9 @@ func (c *commit) appendDeletes(sql []byte, batch []int) []byte {
 // appendUpdates spells a statement for each run of writes to the same columns.
 func (c *commit) appendUpdates(sql []byte, batch []int) []byte {
 	for len(batch) > 0 {
-		columns, n := c.sent[batch[0]].Columns, 1
+		columns, n := c.writes[batch[0]].Columns, 1
 		if !slices.ContainsFunc(columns, func(at int) bool { return c.view.columns[at].misreadsText() }) {
-			for n < min(len(batch), fewRows) && slices.Equal(c.sent[batch[n]].Columns, columns) {
+			for n < min(len(batch), fewRows) && slices.Equal(c.writes[batch[n]].Columns, columns) {
 				n++
 			}
 		}
@@ -57,12 +57,12 @@ func (c *commit) appendAssignment(sql []byte, at int, run []int) []byte {
 	column := c.view.columns[at]
 	sql = append(append(sql, column.quoted...), '=')
 	if len(run) == 1 {
-		return column.appendValue(sql, c.sent[run[0]].New[at])
+		return column.appendValue(sql, c.writes[run[0]].New[at])
 	}
 	sql = append(sql, "CASE"...)
 	// Backwards, so that the last of two writes to one row wins.
 	for _, i := range slices.Backward(run) {
-		w := c.sent[i]
+		w := c.writes[i]
 		sql = append(c.view.appendMatch(append(sql, " WHEN "...), w.Old), " THEN "...)
 		// CASE would round numbers to a type that they have in common.
 		if value := w.New[at]; column.isNumeric() && value != "" {
@@ -91,7 +91,7 @@ func (c *commit) appendInsert(sql []byte, batch []int, number string) []byte {
 		"INSERT INTO "+c.view.table.quoted+" ("+joinMap(columns, ",", func(c *column) string { return c.quoted })+") VALUES "...)
 	given := make([]bool, len(c.view.columns))
 	for _, i := range batch {
-		w := c.sent[i]
+		w := c.writes[i]
 		clear(given)
 		for _, at := range w.Columns {
 			given[at] = true
@@ -133,7 +133,7 @@ func (c *commit) unnumbered(w merge.Write) int {
 func (c *commit) oldRows(batch []int) []merge.Row {
 	rows := make([]merge.Row, len(batch))
 	for n, i := range batch {
-		rows[n] = c.sent[i].Old
+		rows[n] = c.writes[i].Old
 	}
 	return rows
 }
@@ -142,7 +142,7 @@ func (c *commit) oldRows(batch []int) []merge.Row {
 func (c *commit) newRows(batch []int) []merge.Row {
 	rows := make([]merge.Row, len(batch))
 	for n, i := range batch {
-		rows[n] = written(c.sent[i])
+		rows[n] = written(c.writes[i])
 	}
 	return rows
 }

@@ -37,9 +37,6 @@ type undoing struct {
 	destructive []string
 	// deletions are by key.
 	deletions map[string][]deletion
-	// zone is the statement that puts the session's clock at offset.
-	zone   string
-	offset time.Duration
 	// columns are those that the entries have values for.
 	columns []*column
 	// overtaken has the keys of rows that changed while the undo ran, whose older steps are skipped.
@@ -136,9 +133,6 @@ func (s *openTable) newUndoing(ctx context.Context, key []string, entries []hist
 	if u.view, err = s.view(ctx, of); err != nil {
 		return nil, err
 	}
-	if u.zone, u.offset, err = s.fixedZone(ctx); err != nil {
-		return nil, err
-	}
 	if u.family, err = s.family(ctx, u.view); err != nil {
 		return nil, err
 	}
@@ -159,7 +153,7 @@ func (s *openTable) newUndoing(ctx context.Context, key []string, entries []hist
 		}
 	}
 	u.columns = s.table.columnsIn(mentioned)
-	u.reviver = s.newReviver(u.offset)
+	u.reviver = s.newReviver()
 	u.deletions, err = s.deletions(ctx, deleted)
 	return u, err
 }
@@ -177,10 +171,16 @@ func (u *undoing) deletion(e history.Entry) deletion {
 // sought returns rows that have only the keys.
 func (u *undoing) sought(keys ...string) []merge.Row {
 	rows, _ := u.view.sought(keys)
-	for i, row := range rows {
-		rows[i] = u.view.shifted(row, u.offset)
-	}
 	return rows
+}
+
+// keepExact comes before rows are sought by some keys.
+func (u *undoing) keepExact(ctx context.Context, keys []string) error {
+	var instants []string
+	for _, row := range u.sought(keys...) {
+		instants = append(instants, u.view.instantsAt(row, u.view.key)...)
+	}
+	return u.store.keepExact(ctx, instants)
 }
 
 // comparable leaves out of a whole row the columns that the server sets at any write.
@@ -196,7 +196,10 @@ func (u *undoing) comparable(e history.Entry) history.Entry {
 
 // plan takes no locks.
 func (u *undoing) plan(ctx context.Context, entries []history.Entry) ([]history.Step, error) {
-	if err := u.store.exec(ctx, strings.TrimSuffix(u.zone, "; ")); err != nil {
+	if err := u.store.exec(ctx, strings.TrimSuffix(u.store.inZone(), "; ")); err != nil {
+		return nil, err
+	}
+	if err := u.keepExact(ctx, history.Keys(entries)); err != nil {
 		return nil, err
 	}
 	rows, err := u.store.readExact(ctx, u.view, u.columns, u.sought(history.Keys(entries)...), "")
@@ -297,7 +300,7 @@ func (u *undoing) apply(ctx context.Context, steps []history.Step) error {
 
 // transaction takes as many of the steps as it has time for, and returns their number.
 func (u *undoing) transaction(ctx context.Context, steps []*history.Step) (n int, err error) {
-	if _, err := u.store.beginWrites(ctx, u.zone); err != nil {
+	if _, err := u.store.beginWrites(ctx, u.store.inZone()); err != nil {
 		return 0, err
 	}
 	began := time.Now()
@@ -322,7 +325,7 @@ func (u *undoing) lock(ctx context.Context, steps []*history.Step) (map[string]h
 		places = append(places, i)
 	}
 	blocked, err := u.store.lockParents(ctx, u.view.table, places, func(i int, columns []*column) []string {
-		return literals(steps[i].PutBack, columns, u.offset)
+		return literals(steps[i].PutBack, columns)
 	})
 	if err != nil {
 		return nil, err
@@ -331,6 +334,9 @@ func (u *undoing) lock(ctx context.Context, steps []*history.Step) (map[string]h
 		u.round.held[steps[i].Key], u.round.metLock = rowLocked, true
 	}
 	slices.Sort(keys)
+	if err := u.keepExact(ctx, keys); err != nil {
+		return nil, err
+	}
 	sought := u.sought(slices.Compact(keys)...)
 	rows, err := u.store.readExact(ctx, u.view, u.columns, sought, " FOR UPDATE SKIP LOCKED")
 	if err != nil {
@@ -412,7 +418,10 @@ func (u *undoing) write(ctx context.Context, step *history.Step) error {
 		}
 		return u.store.exec(ctx, u.view.deletion()+match+mark)
 	}
-	set := t.assignments(step.PutBack, u.offset)
+	if err := u.store.keepExact(ctx, t.instantsIn(step.PutBack)); err != nil {
+		return err
+	}
+	set := t.assignments(step.PutBack)
 	if set == "" {
 		return u.store.exec(ctx, mark) // the columns are generated now
 	}

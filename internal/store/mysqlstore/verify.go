@@ -13,7 +13,7 @@ import (
 // lockParents marks the writes that refer to a row that the application has locked.
 func (c *commit) lockParents(ctx context.Context, pending []int) error {
 	blocked, err := c.store.lockParents(ctx, c.view.table, pending, func(i int, columns []*column) (values []string) {
-		w := c.sent[i]
+		w := c.writes[i]
 		if !slices.ContainsFunc(columns, func(column *column) bool { return c.view.gives(w, column) }) {
 			return nil
 		}
