@@ -169,7 +169,7 @@ func (c *commit) applyAll(ctx context.Context, pending []int) error {
 	for tries := spareTries + 4*len(pending); tries > 0; tries -= len(pending) {
 		c.blocked, c.applied = nil, 0
 		for batch := range c.batches(pending, c.appliedAtOnce()) {
-			if err := c.apply(ctx, batch); err != nil {
+			if err := c.apply(ctx, batch, c.try); err != nil {
 				return err
 			}
 		}
@@ -284,8 +284,11 @@ func (c *commit) size(w merge.Write) int {
 // mustEnd reports whether the transaction has held its locks for too long to take on more writes.
 func (c *commit) mustEnd() bool { return c.tried && !c.firstFill && time.Since(c.began) > longestHold }
 
+// tryWrites makes a batch's writes after a savepoint, and reports whether it got as far as that.
+type tryWrites func(ctx context.Context, batch []int) (wrote bool, err error)
+
 // apply gives each write of the batch its outcome, and splits the batch to find those that fail.
-func (c *commit) apply(ctx context.Context, batch []int) error {
+func (c *commit) apply(ctx context.Context, batch []int, try tryWrites) error {
 	if c.waits >= maxWaits {
 		c.settle(batch, merge.Outcome{Moved: true})
 		return nil
@@ -296,7 +299,7 @@ func (c *commit) apply(ctx context.Context, batch []int) error {
 	}
 	c.settle(batch, merge.Outcome{})
 	blockedBefore := len(c.blocked)
-	wrote, cause := c.try(ctx, batch)
+	wrote, cause := try(ctx, batch)
 	c.tried = c.tried || cause == nil || len(batch) == 1
 	if cause == nil {
 		return nil
@@ -334,7 +337,7 @@ func (c *commit) apply(ctx context.Context, batch []int) error {
 		size = 1
 	}
 	for part := range slices.Chunk(batch, size) {
-		if err := c.apply(ctx, part); err != nil {
+		if err := c.apply(ctx, part, try); err != nil {
 			return err
 		}
 	}

@@ -85,15 +85,12 @@ func (d *Database) openLocked(ctx context.Context, table string, leased bool) (s
 
 // Peek implements store.Database.
 func (d *Database) Peek(ctx context.Context, table string) (store.Table, error) {
-	return d.open(ctx, table, false, func(s *openTable) (err error) {
-		if s.own, _, err = s.findOwn(ctx); err != nil {
-			return err
-		}
+	return d.open(ctx, table, false, func(s *openTable) error {
 		return s.checkNotMoved(ctx, s.own, s.target)
 	})
 }
 
-func (d *Database) open(ctx context.Context, table string, leased bool, prepare func(*openTable) error) (_ store.Table, err error) {
+func (d *Database) open(ctx context.Context, table string, leased bool, setUp func(*openTable) error) (_ store.Table, err error) {
 	defer annotate(&err, "open", table)
 	if err := checkName("table", table); err != nil {
 		return nil, err
@@ -103,11 +100,14 @@ func (d *Database) open(ctx context.Context, table string, leased bool, prepare 
 		return nil, err
 	}
 	s := &openTable{session: session, selection: d.selection, feeds: &d.feeds}
-	if s.target, err = d.target(ctx, session, table); err == nil {
+	if s.own, _, err = s.findOwn(ctx); err == nil {
+		s.target, err = d.target(ctx, session, s.own, table)
+	}
+	if err == nil {
 		err = s.checkSelection(ctx)
 	}
 	if err == nil {
-		err = prepare(s)
+		err = setUp(s)
 	}
 	if err != nil {
 		s.Close()
@@ -173,7 +173,7 @@ func (d *Database) Bindings(ctx context.Context) (bindings []store.Binding, err 
 		if err != nil {
 			return err
 		}
-		bindings, err = d.nameBindings(ctx, s, bindings)
+		bindings, err = d.nameBindings(ctx, s, own, bindings)
 		return err
 	})
 	if err != nil {

@@ -28,7 +28,7 @@ func (r *source) runQuery(ctx context.Context) (*result, error) {
 		if err := s.prepareQuery(ctx, r.Query.Text); err != nil {
 			return nil, err
 		}
-		const statement = "EXECUTE sheetsync_query"
+		statement := "EXECUTE " + preparedName(0)
 		err = s.fetch(ctx, statement, func(m metadata) (visitor, error) {
 			columns, err := m.columns(r.Query)
 			if err == nil {
@@ -53,9 +53,8 @@ func (r *source) runQuery(ctx context.Context) (*result, error) {
 // prepareQuery has the server read a query as it would for any client, with its own SQL mode and collation. PREPARE takes
 // one statement only, and one that can also stand in EXISTS is a SELECT without INTO.
 func (s *session) prepareQuery(ctx context.Context, query string) error {
-	return s.exec(ctx, "SET @sheetsync_query = "+quoteText(query)+"; SET @sheetsync_check = "+quoteText("SELECT EXISTS (\n"+query+"\n)")+
-		fmt.Sprintf("; SET SESSION sql_mode = @@global.sql_mode, group_concat_max_len = %d; SET NAMES utf8mb4; ", s.maxPacket)+s.inZone()+
-		"PREPARE sheetsync_query FROM @sheetsync_query; PREPARE sheetsync_check FROM @sheetsync_check")
+	settings := fmt.Sprintf("SET SESSION sql_mode = @@global.sql_mode, group_concat_max_len = %d; SET NAMES utf8mb4; ", s.maxPacket)
+	return s.exec(ctx, prepare(settings+s.inZone(), query, "SELECT EXISTS (\n"+query+"\n)"))
 }
 
 // checkUncut fails if the server has left out a part of the last result, which it does with a mere warning.

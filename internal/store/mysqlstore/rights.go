@@ -42,7 +42,7 @@ func (s *openTable) readRights(ctx context.Context) (rights, error) {
 	}
 	// The server checks the rights for a statement as it prepares it.
 	if !s.readOnly {
-		err = s.exec(ctx, "PREPARE sheetsync FROM "+quoteText("DELETE FROM "+quoteName(s.name))+"; DEALLOCATE PREPARE sheetsync")
+		err = s.checkStatements(ctx, "DELETE FROM "+quoteName(s.name))
 	}
 	if serverError(err).Number == 0 && err != nil {
 		return rights{}, err

@@ -42,7 +42,7 @@ func (d *Database) Whole() (whole store.Database, sameRecords bool) {
 }
 
 // target returns a table with the name of its records.
-func (d *Database) target(ctx context.Context, s *session, table string) (target, error) {
+func (d *Database) target(ctx context.Context, s *session, own ownTables, table string) (target, error) {
 	t := s.target(table)
 	if d.selected == nil || table != d.selected.table {
 		return t, nil
@@ -50,19 +50,16 @@ func (d *Database) target(ctx context.Context, s *session, table string) (target
 	if found := d.selected.found.Load(); found != nil {
 		return *found, nil
 	}
-	t, err := d.selected.findRecords(ctx, s, t)
+	t, err := d.selected.findRecords(ctx, s, own, t)
 	if err == nil {
 		d.selected.found.Store(&t)
 	}
 	return t, err
 }
 
-func (c *selected) findRecords(ctx context.Context, s *session, plain target) (target, error) {
+func (c *selected) findRecords(ctx context.Context, s *session, own ownTables, plain target) (target, error) {
 	apart := plain.forTab(c.owner.Tab)
-	own, _, err := s.findOwn(ctx)
-	if err == nil {
-		err = s.checkNotMoved(ctx, own, target{})
-	}
+	err := s.checkNotMoved(ctx, own, target{})
 	if err != nil {
 		return plain, err
 	}
@@ -110,11 +107,11 @@ func (d *Database) recordsOf(table string) string {
 }
 
 // nameBindings takes bindings that are named after their records. It gives ours the name of its table, and those of other tabs none.
-func (d *Database) nameBindings(ctx context.Context, s *session, bindings []store.Binding) ([]store.Binding, error) {
+func (d *Database) nameBindings(ctx context.Context, s *session, own ownTables, bindings []store.Binding) ([]store.Binding, error) {
 	var ours target
 	if d.selected != nil {
 		var err error
-		if ours, err = d.target(ctx, s, d.selected.table); err != nil {
+		if ours, err = d.target(ctx, s, own, d.selected.table); err != nil {
 			return nil, err
 		}
 		bindings = slices.DeleteFunc(bindings, func(b store.Binding) bool {
@@ -135,7 +132,7 @@ func (d *Database) nameBindings(ctx context.Context, s *session, bindings []stor
 // withRecords is withOwn for the records of one table.
 func (d *Database) withRecords(ctx context.Context, table string, use func(*session, ownTables, target) error) error {
 	return d.withOwn(ctx, func(s *session, own ownTables) error {
-		t, err := d.target(ctx, s, table)
+		t, err := d.target(ctx, s, own, table)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/lazy"
 	"github.com/sheetsync/sheetsync/internal/merge"
+	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
@@ -103,10 +104,7 @@ func (s *openTable) checkWhere(ctx context.Context, t *table, setting store.Sett
 	bare := aroundCondition().ReplaceAllString(setting.Text, "")
 	enclosed := "(\n" + bare + "\n)"
 	query := "SELECT 1 FROM " + t.quoted + " WHERE "
-	prepare := func(condition string) string {
-		return "PREPARE sheetsync_where FROM " + quoteText(query+condition) + "; "
-	}
-	err := s.exec(ctx, prepare(bare)+prepare(enclosed)+"DEALLOCATE PREPARE sheetsync_where")
+	err := s.checkStatements(ctx, query+bare, query+enclosed)
 	if err == nil {
 		err = s.exec(ctx, query+enclosed+" LIMIT 0")
 	}
@@ -141,11 +139,8 @@ func (s *openTable) Outside(ctx context.Context, of store.View, keys []string) (
 
 // keysOfAll returns a view of the key alone, which has the rows outside the slice too.
 func (v *view) keysOfAll() *view {
-	all := &view{table: v.table, columns: v.keyColumns, keyColumns: v.keyColumns, list: v.keyList(""), byKey: v.byKey}
-	for at := range v.key {
-		all.key = append(all.key, at)
-	}
-	return all
+	key := sheetcell.Sequence(len(v.key))
+	return &view{table: v.table, columns: v.keyColumns, key: key, keyColumns: v.keyColumns, list: v.keyList(""), byKey: v.byKey}
 }
 
 // keysOutside returns the keys of those of some rows that are stored, but not in the slice. It is for use in a transaction.

@@ -108,34 +108,22 @@ func (c *commit) findMarked(ctx context.Context, inserts map[string]int) error {
 // were edited since. Any other insert stays one, and is refused for its key.
 func (c *commit) unmarkReturned(ctx context.Context, pending []int) error {
 	for _, i := range pending {
-		entry, isMarked := c.marked[i]
-		if !isMarked {
+		if _, isMarked := c.marked[i]; !isMarked {
 			continue
 		}
-		if c.mustEnd() {
-			c.outcomes[i].Later = true
-			continue
-		}
-		if err := c.store.exec(ctx, savepoint); err != nil {
-			return err
-		}
-		cause := c.unmark(ctx, i, entry)
-		c.tried = true
-		switch {
-		case cause == nil:
-			continue
-		case isLocked(cause):
-			c.outcomes[i].Moved = true
-		case isRefusal(cause):
-			c.outcomes[i].Refused = c.reason(c.writes[i], cause)
-		default:
-			return cause
-		}
-		if err := c.store.exec(ctx, "ROLLBACK TO "+savepoint); err != nil {
+		if err := c.apply(ctx, []int{i}, c.tryUnmark); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// tryUnmark is a tryWrites for one write.
+func (c *commit) tryUnmark(ctx context.Context, batch []int) (wrote bool, err error) {
+	if err := c.store.exec(ctx, savepoint); err != nil {
+		return false, err
+	}
+	return true, c.unmark(ctx, batch[0], c.marked[batch[0]])
 }
 
 // unmark leaves alone a row that the application has marked anew or taken out of the slice, and one that is not like the sheet's.

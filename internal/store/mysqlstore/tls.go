@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/sheetsync/sheetsync/internal/loopback"
 )
 
 // applyTLS takes the mysql client's ssl-mode and ssl-ca out of the parameters, where the driver would take them for variables.
@@ -25,7 +27,7 @@ func applyTLS(config *mysql.Config) error {
 	delete(config.Params, "ssl-mode")
 	delete(config.Params, "ssl-ca")
 	host, _, _ := net.SplitHostPort(config.Addr) // a socket has none
-	if mode+path+config.TLSConfig == "" && config.Net != "unix" && !isLoopback(host) {
+	if mode+path+config.TLSConfig == "" && config.Net != "unix" && !loopback.Is(host) {
 		mode = "PREFERRED" // as in the mysql client
 	}
 	switch {
@@ -51,8 +53,6 @@ func applyTLS(config *mysql.Config) error {
 	config.TLSConfig = fmt.Sprintf("sheetsync-%x", digest(mode+"\x00"+path+"\x00"+host))
 	return mysql.RegisterTLSConfig(config.TLSConfig, config.TLS)
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // trustOnly puts the authorities of a file in place of the system's.
 func trustOnly(config *mysql.Config, path string, anyHost bool) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/history"
 	"github.com/sheetsync/sheetsync/internal/merge"
+	"github.com/sheetsync/sheetsync/internal/sheetcell"
 	"github.com/sheetsync/sheetsync/internal/store"
 )
 
@@ -125,10 +126,7 @@ func (u *undoing) finish(ctx context.Context, steps []history.Step) error {
 }
 
 func (s *openTable) newUndoing(ctx context.Context, key []string, entries []history.Entry) (u *undoing, err error) {
-	of := store.View{Columns: key}
-	for at := range key {
-		of.Key = append(of.Key, at)
-	}
+	of := store.View{Columns: key, Key: sheetcell.Sequence(len(key))}
 	u = &undoing{store: s, overtaken: map[string]string{}}
 	if u.view, err = s.view(ctx, of); err != nil {
 		return nil, err

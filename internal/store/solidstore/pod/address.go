@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/sheetsync/sheetsync/internal/loopback"
 )
 
 // parseURL's errors do not quote the text, which may have a password in it.
@@ -34,10 +35,8 @@ func origin(u *url.URL) string {
 
 func isLocalName(host string) bool { return strings.HasSuffix("."+strings.ToLower(host), ".localhost") }
 
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return isLocalName(host) || err == nil && address.IsLoopback()
-}
+// isLoopback takes in the names under localhost, since our transport dials those as localhost itself.
+func isLoopback(host string) bool { return isLocalName(host) || loopback.Is(host) }
 
 func encrypted(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "wss" }
 
