@@ -286,10 +286,8 @@ func (p *planner) judge(row *SheetRow, key string, column int, known Known, stor
 		return Store, p.Forbidden[Update]
 	case sheetcell.IsShortened(stored):
 		return Store, tooLong
-	case known.Verdict == refill && sheetcell.IsShortened(value):
-		return Store, tooLong
 	case known.Verdict == refill:
-		return Sheet, "" // the history keeps what the store had
+		return judgeRefill(value)
 	case reason == both && c.Formula && strings.Contains(row.Status, p.disagreement(row, column, known.Values[column], stored)):
 		return Sheet, reason // the status told of the store's write before the result changed
 	case reason == "", known.Values == nil && stored == "":

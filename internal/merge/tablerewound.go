@@ -3,6 +3,8 @@ package merge
 import (
 	"fmt"
 	"slices"
+
+	"github.com/sheetsync/sheetsync/internal/sheetcell"
 )
 
 // A table can be restored without the base, which then tells it by its rows' former states. An application takes rows back too, so only
@@ -24,6 +26,14 @@ func RowVerdicts(findings []Finding, verdict Verdict) map[string]Verdict {
 		}
 	}
 	return verdicts
+}
+
+// judgeRefill lets a cell win if it has the whole value. That is no conflict, since the history keeps what the store had.
+func judgeRefill(value string) (winner Side, reason string) {
+	if sheetcell.IsShortened(value) {
+		return Store, tooLong
+	}
+	return Sheet, ""
 }
 
 // findRewoundTable looks for a table whose changes mostly lead back to former states. All its changed and deleted rows then wait.

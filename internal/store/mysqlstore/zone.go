@@ -18,6 +18,8 @@ const (
 	instantLayout = "2006-01-02 15:04:05.999999999"
 	// mariaDBOffset is the largest offset that MariaDB takes for a zone.
 	mariaDBOffset = 13 * time.Hour
+	// quartersAtOnce keeps a question about repeated hours to some 50 kB.
+	quartersAtOnce = 100
 )
 
 // inZone starts each transaction on the table, as defaults, triggers and generated columns expect the application's clock.
@@ -64,7 +66,7 @@ func (s *session) inRepeatedHour(ctx context.Context, instants []string) (func(i
 			repeats[quarter] = false
 		}
 	}
-	for some := range slices.Chunk(slices.Collect(maps.Keys(repeats)), listItems) {
+	for some := range slices.Chunk(slices.Collect(maps.Keys(repeats)), quartersAtOnce) {
 		answers, err := s.texts(ctx, "SELECT "+joinMap(some, ",", func(quarter time.Time) string {
 			at, around := quarter.Unix(), int64(largestSetBack.Seconds())
 			setBack := fmt.Sprintf("(%d - TIMESTAMPDIFF(SECOND, FROM_UNIXTIME(%d), FROM_UNIXTIME(%d)))", 2*around, at-around, at+around)

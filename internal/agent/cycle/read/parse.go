@@ -196,7 +196,7 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 	if p.layout.Report && !cell.Spilled {
 		cell.Formula = false
 	}
-	value, err := c.Domain.Parse(cell)
+	value, err := parseExactly(c, cell)
 	switch {
 	case cell.IsError():
 		err = errors.New("its formula has no result")
@@ -209,9 +209,6 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 				value = withYear(shown, cell)
 			}
 		}
-	}
-	if err == nil && c.Ours && !cell.Formula {
-		err = checkDecimals(c.Domain, value)
 	}
 	value, err = p.labels.read(row, column, cell, known, value, err)
 	switch {
@@ -234,15 +231,17 @@ func (p *parser) parseCell(row *merge.SheetRow, column int, cells sheetcell.Row,
 	}
 }
 
-// checkDecimals refuses what a column would round. One of ours is widened for it, or else its row waits.
-func checkDecimals(d valuetype.Domain, value string) error {
-	if d.Class != valuetype.DecimalClass {
-		return nil
+// parseExactly refuses a typed number that a column of ours would round. The column is widened for it, or else its row waits.
+func parseExactly(c *binding.Column, cell sheetcell.Cell) (string, error) {
+	value, err := c.Domain.Parse(cell)
+	if err != nil || !c.Ours || cell.Formula || c.Domain.Class != valuetype.DecimalClass {
+		return value, err
 	}
-	if _, fraction, _ := strings.Cut(value, "."); len(fraction) <= d.Scale {
-		return nil
+	if _, fraction, _ := strings.Cut(value, "."); len(fraction) > c.Domain.Scale {
+		return "", fmt.Errorf("%s has more than the column's %d decimals; round it, or have the column widened",
+			merge.Quote(value), c.Domain.Scale)
 	}
-	return fmt.Errorf("%s has more than the column's %d decimals; round it, or have the column widened", merge.Quote(value), d.Scale)
+	return value, nil
 }
 
 // stillShows spots a cell that nobody edited, though it no longer reads as its base: Google
