@@ -86,10 +86,11 @@ func (l *Loader) findTables(writes []*TabWrite) (tables []*table.Table, err erro
 	return tables, nil
 }
 
-// askOfOpen says what else opening an overwrite's table is to look at.
+// askOfOpen says what opening the write's table is to look at.
 func (w *TabWrite) askOfOpen() {
 	t := w.table
 	t.Replacing = w.aboutToReplace()
+	t.ShortHead = w.Mode != Overwrite && t.Marker.ID != 0
 	if w.Rows == nil || w.Over() {
 		return
 	}

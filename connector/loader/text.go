@@ -48,7 +48,8 @@ func countText(book *gsheets.Book) textCount {
 		c.total += text
 		if tab.Marker.Role == gsheets.RoleText {
 			c.ofLongTexts[tab.Marker.Stream] += text
-		} else if tab.Marker.Role == gsheets.RoleStream {
+		}
+		if tab.Marker.Role == gsheets.RoleStream {
 			c.ofStream[tab.Marker.Stream] += text
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/api/sheets/v4"
 
 	"github.com/sheetsync/sheetsync/internal/sheetcell"
@@ -131,13 +133,27 @@ type gridData struct {
 			Top  int `json:"startRow"`
 			Left int `json:"startColumn"`
 			Rows []struct {
-				Cells []cellData `json:"values"`
+				Cells cellList `json:"values"`
 			} `json:"rowData"`
 		} `json:"data"`
 	} `json:"sheets"`
 
 	// hasEntries is set if typed values were asked for, so that a value without one is spilled.
 	hasEntries bool
+}
+
+// cellList is the cells of a row.
+type cellList []cellData
+
+// spareCellLists are long enough already. Growing each row's own list would leave several times its size as garbage.
+var spareCellLists = sync.Pool{New: func() any { return new([]cellData) }}
+
+func (l *cellList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	spare := spareCellLists.Get().(*[]cellData)
+	defer spareCellLists.Put(spare)
+	err := json.UnmarshalDecode(decoder, spare)
+	*l = slices.Clone(*spare)
+	return err
 }
 
 type cellData struct {

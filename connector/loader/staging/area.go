@@ -55,7 +55,7 @@ func (a *Area) Add(s *Slot, data []byte, traits normalize.Traits) (full bool) {
 	t.longCells += traits.LongCells
 	t.widest = max(t.widest, traits.LongCells)
 	if due := t.samples.Due(t.Rows); due || traits.Tempting {
-		record, _ := sheetcell.ParseRow(data[len(s.buffer.Data):]) // the encoder's own output
+		record := t.parse(data[len(s.buffer.Data):])
 		t.samples.Cells = table.SampledCells / len(a.slots)
 		if due {
 			t.samples.Take(t.Rows, record)
@@ -65,6 +65,12 @@ func (a *Area) Add(s *Slot, data []byte, traits normalize.Traits) (full bool) {
 		}
 	}
 	return a.stager.Add(&s.buffer, data, len(t.Fields))
+}
+
+// parse takes the encoder's own output, which cannot be broken.
+func (t *Tab) parse(row []byte) sheetcell.Row {
+	cells, _, _ := sheetcell.DecodeRow(make(sheetcell.Row, 0, len(t.Fields)), row)
+	return cells
 }
 
 // Buffered returns the slots that have unsent rows, in the order in which those began.
@@ -118,7 +124,7 @@ func (a *Area) Send(ctx context.Context, makeRoom func() error) error {
 	}
 	buffers := make([]*table.RowBuffer, len(a.buffered))
 	for i, s := range a.buffered {
-		last, _ := sheetcell.ParseRow(s.buffer.Row(s.Unsent() - 1)) // the encoder's own output
+		last := s.Tab.parse(s.buffer.Row(s.Unsent() - 1))
 		s.Tab.samples.TakeLast(s.Tab.Rows, last)
 		s.buffer.Title, s.buffer.Top = s.Tab.Title, 1+s.Tab.Rows-s.Unsent()
 		buffers[i] = &s.buffer

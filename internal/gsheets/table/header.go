@@ -13,7 +13,25 @@ import (
 )
 
 // headEnd returns the row after those that are read to find the header. The last may be the first record.
-func (t *Table) headEnd() int { return min(t.Rows, t.headTop+header.SearchRows+1) }
+func (t *Table) headEnd() int {
+	if t.ShortHead {
+		return shortHeadRows
+	}
+	return min(t.Rows, t.headTop+header.SearchRows+1)
+}
+
+const shortHeadRows = 3
+
+// mayHaveShortHead leaves out small tabs, whose head shows their end too.
+func (t *Table) mayHaveShortHead() bool {
+	return t.pins.headerRow == 0 && t.headTop == 0 && t.FrozenRows <= 1 && t.Rows > header.SearchRows+1
+}
+
+// beginsWithHeader reports whether the first row names every field.
+func (t *Table) beginsWithHeader(formatted gsheets.FormattedCells) bool {
+	_, found, ok := t.findHeader(formatted)
+	return ok && found.Row == 0 && found.Known == len(t.Fields)
+}
 
 // startNearPin starts the search just above the row where the header was last found, if that is far down.
 func (t *Table) startNearPin() {
@@ -166,9 +184,13 @@ func (t *Table) match(texts []string, row int) []int {
 	if t.LooseNames {
 		repeated = header.MatchRepeated(names, texts, normalize.Naming{}.Names(texts, row, 0))
 	}
+	isRepeated := map[int]bool{}
+	for _, column := range repeated {
+		isRepeated[column] = true
+	}
 	own := header.Match(names, texts, func(field, column int, exact bool) bool {
 		allowed := exact || t.LooseNames || t.Marker.ID == 0 || t.Former(names[field])
-		return allowed && repeated[field] < 0 && !slices.Contains(repeated, column) && claim(field, column, exact)
+		return allowed && repeated[field] < 0 && !isRepeated[column] && claim(field, column, exact)
 	})
 	for field, column := range repeated {
 		own[field] = max(own[field], column)

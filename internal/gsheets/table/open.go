@@ -18,6 +18,7 @@ func (e *Editor) Open(ctx context.Context, tables []*Table) error {
 	}
 	for _, t := range tables {
 		t.startNearPin()
+		t.ShortHead = t.ShortHead && t.mayHaveShortHead()
 	}
 	formattedByTab, err := e.readFormatted(ctx, tables, (*Table).ends)
 	if err != nil {
@@ -30,6 +31,11 @@ func (e *Editor) Open(ctx context.Context, tables []*Table) error {
 			return ErrAgain
 		}
 		t.seen = formatted
+		if t.ShortHead && !t.beginsWithHeader(formatted) {
+			t.ShortHead = false
+			pinned = false
+			continue
+		}
 		if t.looksFurther(formatted) {
 			pinned = false
 			continue

@@ -33,27 +33,33 @@ func AppendRow(data []byte, cells sheetcell.Row) []byte {
 // RowBuffer holds one staging tab's rows for the next upload. Its Title and Top must be set before it is sent.
 type RowBuffer struct {
 	gsheets.Block
-	// lastSize is that of the rows that were sent last, as a guess at the next.
+	// lastSize is that of the rows that were sent last, as a guess at the next. wasWhole is set if they were a large body by themselves.
 	lastSize int
+	wasWhole bool
 }
 
+// Rows of over largeBody bytes that share their body with no others get wholeBody bytes of memory.
+const largeBody, wholeBody = gsheets.BodyBytes / 8, gsheets.BodyBytes + gsheets.BodyBytes/16
+
 // sentBodies has the memory of full bodies that Google has taken. Page faults on fresh memory would cost a twentieth of a run.
-var sentBodies = make(chan []byte, gsheets.ParallelUploads)
+var sentBodies = make(chan gsheets.Block, gsheets.ParallelUploads)
 
 // Open returns the bytes to which the next row is to be appended. alone says that no other buffer shares the body.
 func (b *RowBuffer) Open(alone bool) []byte {
-	if b.Data == nil && b.lastSize >= gsheets.BodyBytes {
+	if b.Data == nil && b.wasWhole {
 		select {
-		case b.Data = <-sentBodies:
+		case sent := <-sentBodies:
+			b.Data, b.Ends = sent.Data[:0], sent.Ends[:0]
 		default:
+			b.Data = make([]byte, 0, wholeBody)
 		}
 	}
 	if b.Data == nil {
 		b.Data = make([]byte, 0, b.lastSize+b.lastSize/16)
 	}
 	// Growing step by step to a full body would leave five times its size as garbage.
-	if size := len(b.Data); alone && size > gsheets.BodyBytes/8 && cap(b.Data) < gsheets.BodyBytes {
-		b.Data = slices.Grow(b.Data, gsheets.BodyBytes+gsheets.BodyBytes/16-size)
+	if size := len(b.Data); alone && size > largeBody && cap(b.Data) < gsheets.BodyBytes {
+		b.Data = slices.Grow(b.Data, wholeBody-size)
 	}
 	return b.Data
 }
@@ -112,7 +118,7 @@ func (s *Stager) Send(ctx context.Context, buffers ...*RowBuffer) {
 	blocks := make([]gsheets.Block, len(buffers))
 	for i, b := range buffers {
 		blocks[i] = b.Block
-		*b = RowBuffer{lastSize: min(len(b.Data), s.BodyBytes)}
+		*b = RowBuffer{lastSize: min(len(b.Data), s.BodyBytes), wasWhole: len(buffers) == 1 && len(b.Data) > largeBody}
 	}
 	if s.uploads == nil {
 		s.uploads, s.uploading = errgroup.WithContext(ctx)
@@ -124,9 +130,9 @@ func (s *Stager) Send(ctx context.Context, buffers ...*RowBuffer) {
 
 func upload(ctx context.Context, client *gsheets.Client, blocks []gsheets.Block) error {
 	err := client.Upload(ctx, blocks)
-	if data := blocks[0].Data; err == nil && len(data) >= gsheets.BodyBytes {
+	if err == nil && cap(blocks[0].Data) >= gsheets.BodyBytes {
 		select {
-		case sentBodies <- data[:0]:
+		case sentBodies <- blocks[0]:
 		default:
 		}
 	}

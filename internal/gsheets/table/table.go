@@ -25,6 +25,8 @@ type Table struct {
 	Wrote func(header string) bool
 	// LostFields is set if we wrote fields that the stream no longer has, whether or not their columns are left.
 	LostFields bool
+	// ShortHead has Open read only a few rows at the top. It reads more if the first does not name every field.
+	ShortHead bool
 	// LooseNames lets any field match a header in another spelling, and names such as column_B match the columns that they were made for.
 	LooseNames bool
 	// Replacing is set if all rows are about to be replaced. Open then looks for totals among all of them.
