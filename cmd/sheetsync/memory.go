@@ -9,12 +9,15 @@ import (
 
 // collectEarly is for a heap of a few large buffers, which cost next to nothing to collect.
 // The first collection waits for 16 MB, which those buffers will take anyway.
-func collectEarly() {
+func collectEarly() { collectAt(40) }
+
+// collectAt is collectEarly with the percent of the live heap that garbage may take.
+func collectAt(garbagePercent int) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	debug.SetGCPercent(400)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, garbagePercent)
 }
 
 // Garbage may grow as large as the live heap until the two take roomyBytes. It always gets leastGarbagePercent.

@@ -22,7 +22,8 @@ func newReadCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		collectEarly()
+		// A read makes little garbage beside its pages, so it can afford to collect more often.
+		collectAt(15)
 		return source.Read(cmd.Context(), config, *catalogPath, *statePath)
 	})
 	return cmd

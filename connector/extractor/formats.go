@@ -16,7 +16,7 @@ import (
 type shownColumn struct {
 	table  *table
 	column int
-	// see takes the text of each cell that is no total.
+	// see takes the text of each cell that is no total, and not just digits without a leading zero.
 	see func(shown string)
 }
 
@@ -79,6 +79,10 @@ func (c shownColumn) seeSurveyed() {
 }
 
 func (c shownColumn) seeCell(row int, shown []byte) {
+	// Nearly all are plain digits, which say nothing, and are not worth decoding.
+	if len(shown) > 2 && shown[1] != '0' && numeral.AllDigits(shown[1:len(shown)-1]) {
+		return
+	}
 	if _, isTotal := slices.BinarySearch(c.table.totals, row); !isTotal {
 		c.see(sheetcell.CellOf(shown).Text)
 	}
