@@ -111,6 +111,7 @@ func fallbackFrom(m mark, values []float64, markIsGone bool) (f fallback) {
 		}
 	}
 	if m.Unsent {
+		f.needed = f.needed || markIsGone
 		f.from = lowest
 	}
 	return f

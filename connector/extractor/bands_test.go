@@ -119,6 +119,14 @@ func TestAReleasedStateGivesUpTheRowsThatItHid(t *testing.T) {
 		w.set("A7", row{6})
 		f.wantNext(`{"c":5}`, `{"c":6}`)
 	})
+	inWorld(t, func(w *world) {
+		f := w.followColumn(1, 200, 3)
+		f.states = releasedState(`[{},{"value":200},{}]`)
+		f.advance()
+		w.sheet.DeleteRows("t", 2, 1)
+		f.wantNext(`{"c":1}`, `{"c":3}`)
+		f.wantNext()
+	})
 }
 
 func TestOrdinaryEditsSendNothingTwiceAndKeepTheStateSmall(t *testing.T) {
