@@ -28,10 +28,11 @@ func (t *Table) takesPastes() bool {
 	return !t.KeepsFilter && !slices.ContainsFunc(t.Merges, func(merged gsheets.Range) bool { return merged.Bottom > t.Top() })
 }
 
-// pastesNext reports whether the patch's next write is to be pasted.
-func (p *Patch) pastesNext() bool {
+// pastesNext reports whether the patch's next write, of so many cells, is to be pasted.
+// One column alone would save too little time to be worth four more calls of the quota.
+func (p *Patch) pastesNext(cells int) bool {
 	hasRoom := p.cells+6*p.table.Columns <= p.room
-	return p.Bulk && p.mayPaste && p.runCells >= leadingCells && hasRoom
+	return p.Bulk && p.mayPaste && cells > 1 && p.runCells >= leadingCells && hasRoom
 }
 
 // stageWrites uploads the cells of the edits that are to be pasted, and returns how many edits those are.

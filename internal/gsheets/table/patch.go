@@ -84,8 +84,8 @@ func (p *Patch) add(edit Edit, seen sheetcell.Row, written weight) {
 		return
 	}
 	p.bytes += pastedCellBytes * len(edit.Columns)
-	p.cells += p.table.Columns  // for its result in the receipt
-	p.room -= len(edit.Columns) // for its staged copy
+	p.cells += 2 * len(edit.Columns) // they are pasted, and copied again
+	p.room -= 2 * p.table.Columns    // for the staged row, and the result in the receipt
 }
 
 // requestsFor estimates how many requests an edit adds.
@@ -115,7 +115,7 @@ func (p *Patch) Write(row int, seen sheetcell.Row, columns []int, cells sheetcel
 	if !p.extendsRun(edit) {
 		p.runCells = 0
 	}
-	edit.pasted = p.pastesNext()
+	edit.pasted = p.pastesNext(len(columns))
 	p.add(edit, seen, weigh(cells))
 	p.lastWritten = columns
 	p.runCells += len(columns)
