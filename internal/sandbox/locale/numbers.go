@@ -1,7 +1,9 @@
 package locale
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -120,10 +122,16 @@ func scan(pattern string) [][]piece {
 
 func (l *Locale) showNumber(n float64, pieces []piece) string {
 	var before, digits, after string
+	// inner has the literals that stand between placeholders, by their offset in digits.
+	inner := map[int]string{}
 	for _, p := range pieces {
 		switch {
 		case !p.literal && p.text[0] == '[':
 		case !p.literal && (strings.ContainsAny(p.text, "0#?.,") || digits != "" && after == "" && strings.ContainsAny(p.text, "Ee+")):
+			if after != "" {
+				inner[len(digits)] = after
+				after = ""
+			}
 			digits += p.text
 		case digits == "":
 			before += p.text
@@ -137,7 +145,21 @@ func (l *Locale) showNumber(n float64, pieces []piece) string {
 	if digits == "" {
 		return before
 	}
-	return before + l.Punctuate(fillDigits(n, digits)) + after
+	number := fillDigits(n, digits)
+	shown := l.Punctuate(number)
+	// Going from the right keeps the offsets of the others true.
+	for _, at := range slices.Backward(slices.Sorted(maps.Keys(inner))) {
+		place := offsetIn(number, digits, at)
+		shown = shown[:place] + inner[at] + shown[place:]
+	}
+	return before + shown + after
+}
+
+// offsetIn takes an offset in placeholders, and returns the one in the filled number that is as far from the decimal point.
+func offsetIn(number, placeholders string, at int) int {
+	whole, _, _ := strings.Cut(number, ".")
+	wholePlaces, _, _ := strings.Cut(placeholders, ".")
+	return max(0, min(len(whole)+at-len(wholePlaces), len(number)))
 }
 
 // fillDigits writes a non-negative number into placeholders such as #,##0.00 or 0.0E+00.
