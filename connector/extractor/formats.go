@@ -2,6 +2,7 @@ package extractor
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/sheetsync/sheetsync/internal/gsheets"
@@ -63,7 +64,7 @@ func (t *table) earlyShownColumns() (columns []int) {
 // surveyShowsFormats reports whether the survey has read all that a column's formats can say.
 func (t *table) surveyShowsFormats(column int, numbers wholeNumbers) bool {
 	_, wasRead := t.shownColumns[column]
-	return wasRead || t.shownToEnd || numbers.lastRow < t.headTop+headRows || t.overflow != ""
+	return wasRead || t.shownToEnd || numbers.lastRow < t.headTop+headRows
 }
 
 // seeSurveyed gives the column the text of the rows that the survey read.
@@ -88,8 +89,25 @@ func (c shownColumn) seeCell(row int, shown []byte) {
 	}
 }
 
-// readShown gives columns the text of all their rows, in calls that they share.
+// readShown gives columns the text of all their rows. Those of one spreadsheet share their calls.
 func (x *extractor) readShown(ctx context.Context, columns []shownColumn) error {
+	bySpreadsheet := map[string][]shownColumn{}
+	for _, c := range columns {
+		bySpreadsheet[c.table.overflow] = append(bySpreadsheet[c.table.overflow], c)
+	}
+	for _, overflow := range slices.Sorted(maps.Keys(bySpreadsheet)) {
+		client := x.Client
+		if overflow != "" {
+			client = client.For(overflow, x.Out.Infof)
+		}
+		if err := x.readShownIn(ctx, client, bySpreadsheet[overflow]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *extractor) readShownIn(ctx context.Context, client *gsheets.Client, columns []shownColumn) error {
 	extents := make([]gsheets.Extent, len(columns))
 	for i, c := range columns {
 		extents[i] = gsheets.Extent{Rows: c.table.end - c.table.header - 1, RowWeight: 1}
@@ -102,7 +120,7 @@ func (x *extractor) readShown(ctx context.Context, columns []shownColumn) error 
 			top := c.table.header + 1 + piece.Offset
 			areas = append(areas, columnOf(c.table.rows(top, top+piece.Rows), c.column))
 		}
-		grids, err := x.Client.ViewAll(ctx, gsheets.Shown, areas)
+		grids, err := client.ViewAll(ctx, gsheets.Shown, areas)
 		if err != nil {
 			return err
 		}

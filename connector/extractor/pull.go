@@ -44,9 +44,11 @@ func Pull(ctx context.Context, settings Settings, choice Choice, sink Sink) erro
 	if err := p.pass(ctx, tab); err != nil {
 		return err
 	}
-	known := len(p.codes)
-	if err := x.readShown(ctx, p.unread); err != nil || len(p.codes) == known {
+	if err := x.readShown(ctx, p.unread); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(p.asNumbers, func(name string) bool { return p.codes[name] }) {
+		return nil
 	}
 	sink.Reset()
 	return p.pass(ctx, tab)
@@ -100,10 +102,12 @@ type puller struct {
 	used    []bool
 	numbers []wholeNumbers
 	// codes has the names of the columns whose whole numbers are displayed as codes. unread are those that may be.
-	codes   map[string]bool
-	unread  []shownColumn
-	value   []byte
-	failure error
+	codes  map[string]bool
+	unread []shownColumn
+	// asNumbers names the columns whose whole numbers the sink was given as such.
+	asNumbers []string
+	value     []byte
+	failure   error
 }
 
 func (p *puller) start(t *table) error {
@@ -189,7 +193,13 @@ func (p *puller) leave(t *table, failure error) error {
 		numbers := p.numbers[column]
 		// A field that write gave fractions holds amounts.
 		mayBeCodes := numbers.found && (!numbers.hasOthers || !t.binding.HadField(t.headers[column]))
-		if mayBeCodes && !p.codes[name] && !t.surveyShowsFormats(column, numbers) {
+		if !mayBeCodes || p.codes[name] {
+			continue
+		}
+		p.asNumbers = append(p.asNumbers, name)
+		if t.shownToEnd {
+			p.codeFinder(t, column).seeSurveyed()
+		} else if !t.surveyShowsFormats(column, numbers) {
 			p.unread = append(p.unread, p.codeFinder(t, column))
 		}
 	}
