@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"bytes"
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -31,14 +33,19 @@ func TestIncrementalByCursorSendsOnlyLaterRows(t *testing.T) {
 	}
 }
 
-// A state is opaque, so the one from the future comes from a row that was there.
-// Its cursor is a number, since a date in the future is taken for a typing mistake.
+// As in Airbyte's acceptance test, the rows stay as they are, and the cursor in a state is raised by hand.
 func TestIncrementalFromAFarFutureStateSendsNothing(t *testing.T) {
 	s := begin(t)
-	sheet := s.addTab("log", row{"on"}, row{20240101}, row{29990101})
+	s.addTab("log", row{"on"}, row{20230101}, row{20240101}, row{20240101})
 	log := s.stream("log", "append", "on integer").cursor("on")
-	future := s.read(nil, log).states()
-	s.do(sheet.Set(2, 0, row{""}))
+	saved, err := json.Marshal(s.read(nil, log).states())
+	if err != nil || !bytes.Contains(saved, []byte("20240101")) {
+		t.Fatalf("the state %s lacks the cursor: %v", saved, err)
+	}
+	var future []object
+	if err := json.Unmarshal(bytes.ReplaceAll(saved, []byte("20240101"), []byte("29990101")), &future); err != nil {
+		t.Fatal(err)
+	}
 	after := s.read(future, log).wantRecords(log, "").states()
 	s.read(after, log).wantRecords(log, "")
 }

@@ -7,8 +7,6 @@ import (
 	"sort"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/sheetsync/sheetsync/normalize"
 )
 
 // A mistyped high cursor becomes the mark, and the rows that follow it turn up under the mark. To notice them, a
@@ -22,17 +20,18 @@ const lowest = -math.MaxFloat64
 
 // band stands for the cursors from a value up to the next band, or to the mark. Values are those of normalize.Cursor.Float.
 type band struct {
-	From   float64 `json:"from"`
-	Rows   int     `json:"rows,omitzero"`
-	Digest uint32  `json:"digest,omitzero"`
+	From float64 `json:"from"`
+	Rows int     `json:"rows,omitzero"`
+	// Digest is the sum of the values' digests, and Check the sum of the digests of those.
+	Digest uint32 `json:"digest,omitzero"`
+	Check  uint32 `json:"check,omitzero"`
 }
 
 // bands are in order from the highest. The last starts at lowest, and had no rows when they were made.
 type bands []band
 
-// divide makes the bands for the values under a mark. It sorts the values.
+// divide makes the bands for the values under a mark, which are sorted.
 func divide(values []float64) (b bands) {
-	slices.Sort(values)
 	distinct, due := 0, 1
 	var above, widestGap float64
 	for i, value := range slices.Backward(values) {
@@ -67,56 +66,38 @@ func (b bands) filledWith(values []float64) bands {
 		filled[i].From = b[i].From
 	}
 	for _, value := range values {
-		at := sort.Search(len(b)-1, func(i int) bool { return b[i].From <= value })
-		filled[at].Rows++
-		filled[at].Digest += digestOf(value)
+		in := &filled[b.indexOf(value)]
+		in.Rows++
+		in.Digest += digestOf(value)
+		in.Check += checkOf(digestOf(value))
 	}
 	return filled
 }
 
+func (b bands) indexOf(value float64) int {
+	return sort.Search(len(b)-1, func(i int) bool { return b[i].From <= value })
+}
+
+// gainedOnly reports whether a value is all that a band has gained since before, be it in place of one other value.
+func (b band) gainedOnly(value float64, before band) bool {
+	gained := digestOf(value)
+	lost := before.Digest + gained - b.Digest
+	switch b.Rows - before.Rows {
+	case 0:
+		return b.Check == before.Check+checkOf(gained)-checkOf(lost)
+	case 1:
+		return lost == 0 && b.Check == before.Check+checkOf(gained)
+	}
+	return false
+}
+
 // digestOf mixes all bits of a value, so that 1 and 4 do not add up to the same as 2 and 3.
-func digestOf(value float64) uint32 {
+func digestOf(value float64) uint32 { return mix(math.Float64bits(value)) }
+
+func checkOf(digest uint32) uint32 { return mix(uint64(digest)) }
+
+func mix(bits uint64) uint32 {
 	var text [8]byte
-	binary.BigEndian.PutUint64(text[:], math.Float64bits(value))
+	binary.BigEndian.PutUint64(text[:], bits)
 	return uint32(xxhash.Sum64(text[:]))
 }
-
-// fallback says which rows under a mark are sent after all.
-type fallback struct {
-	// needed is set if any are. Those are all from a value up, since correcting a run of cursors gives rows each other's values.
-	needed bool
-	from   float64
-	// tooLow counts the rows that have turned up under all others, and are not sent.
-	tooLow int
-}
-
-// fallbackFrom compares the values that are under a mark now with its bands. markIsGone says that no row reaches the mark any more.
-func fallbackFrom(m mark, values []float64, markIsGone bool) (f fallback) {
-	if len(m.Bands) == 0 {
-		// There is no mark yet, or it was saved before there were bands.
-		return fallback{needed: markIsGone, from: lowest}
-	}
-	for i, now := range m.Bands.filledWith(values) {
-		before := m.Bands[i]
-		switch {
-		case now.Digest == before.Digest || now.Rows == 0:
-		case now.Rows < before.Rows && !markIsGone:
-			// A band loses rows whenever they are updated or deleted.
-		case now.From == lowest && len(m.Bands) > 1 && !markIsGone:
-			// A row under all others is just old, unless the mark is the only value to go by, or was corrected.
-			f.tooLow = now.Rows
-		default:
-			f.needed = true
-			f.from = now.From
-		}
-	}
-	if m.Unsent {
-		f.needed = f.needed || markIsGone
-		f.from = lowest
-	}
-	return f
-}
-
-func (f fallback) sends(order normalize.Cursor) bool { return f.needed && order.Float() >= f.from }
-
-func (f fallback) sendsAll() bool { return f.needed && f.from == lowest }

@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -34,10 +37,10 @@ func TestAMistypedCursorHidesNoLaterRow(t *testing.T) {
 		f := w.followColumn(1, 2, 3, 400)
 		f.advance()
 		w.set("A6", row{5})
-		w.contains(f.wantNext(`{"c":3}`, `{"c":5}`).warnings, `cursor "c"`, "mistyped")
+		w.contains(f.wantNext(`{"c":5}`).warnings, `cursor "c"`, "mistyped")
 		f.wantNext()
 		w.set("A5", row{4})
-		f.wantNext(`{"c":3}`, `{"c":4}`, `{"c":5}`)
+		f.wantNext(`{"c":4}`)
 		w.set("A7", row{6})
 		w.same("the warnings", f.wantNext(`{"c":6}`).warnings, "")
 	})
@@ -96,7 +99,7 @@ func releasedState(marks string) []json.RawMessage {
 	)}
 }
 
-func TestAReleasedStateGivesUpTheRowsThatItHid(t *testing.T) {
+func TestAReleasedStateGivesUpTheRowsThatADistantDateHid(t *testing.T) {
 	for marks, cells := range map[string]row{
 		`[{},{"value":62824},{}]`:        {day(46023), day(62824), day(46024)},
 		`[{},{},{"value":"2072-01-01"}]`: {"2026-01-01", "2072-01-01", "2026-01-02"},
@@ -109,39 +112,78 @@ func TestAReleasedStateGivesUpTheRowsThatItHid(t *testing.T) {
 			f.wantNext()
 		})
 	}
+}
+
+func TestAReleasedStateSendsNothingTwice(t *testing.T) {
 	inWorld(t, func(w *world) {
-		f := w.followColumn(1, 200, 3, 4)
-		f.states = releasedState(`[{},{"value":200},{}]`)
-		f.wantNext(`{"c":200}`)
-		f.wantNext()
-		w.set("A6", row{5})
-		f.wantNext(`{"c":1}`, `{"c":3}`, `{"c":4}`, `{"c":5}`)
-		w.set("A7", row{6})
-		f.wantNext(`{"c":5}`, `{"c":6}`)
-	})
-	inWorld(t, func(w *world) {
-		f := w.followColumn(1, 200, 3)
-		f.states = releasedState(`[{},{"value":200},{}]`)
+		f := w.followColumn(10, 20, 30, 40)
 		f.advance()
-		w.sheet.DeleteRows("t", 2, 1)
-		f.wantNext(`{"c":1}`, `{"c":3}`)
+		f.states[0] = regexp.MustCompile(`("rows":"[^"]*"),"bands".*?\][^}]*`).ReplaceAll(f.states[0], []byte("$1"))
+		w.same("the state has bands", strings.Contains(string(f.states[0]), "bands"), false)
+		w.same("the warnings", f.wantNext().warnings, "")
+		w.set("A6", row{25})
+		f.wantNext(`{"c":25}`)
+		w.sheet.DeleteRows("t", 4, 1)
+		f.wantNext()
+	})
+}
+
+// Airbyte's acceptance test writes such a state by hand. To us it is also a released state whose newest row was deleted.
+func TestAnAbnormallyLargeStateSendsNothing(t *testing.T) {
+	for marks, cells := range map[string]row{
+		`[{},{"value":999999999},{}]`:    {1, 2, 3},
+		`[{},{"value":401768},{}]`:       {day(46023), day(46024)},
+		`[{},{},{"value":"2999-01-01"}]`: {"2026-01-01", "2026-01-02"},
+	} {
+		inWorld(t, func(w *world) {
+			awaitFebruary2026()
+			f := w.followColumn(cells...)
+			f.states = releasedState(marks)
+			w.contains(f.wantNext().warnings, "clear the stream's state")
+			w.same("the warnings", f.wantNext().warnings, "")
+		})
+	}
+}
+
+func TestABackdatedRowIsSentAloneAndOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.set("A1", numbered(3000)...)
+		f := w.follow(object{"cursor_field": []string{"id"}})
+		f.advance()
+		w.set("A3002", row{2990, "a tie"}, row{2990, "another"}, row{2500.5, "near"}, row{700.5, "far"})
+		f.wantNext(
+			`{"id":2990,"name":"a tie"}`,
+			`{"id":2990,"name":"another"}`,
+			`{"id":"2500.5","name":"near"}`,
+			`{"id":"700.5","name":"far"}`,
+		)
+		f.wantNext()
+		w.set("A101", row{200.5})
+		f.wantNext(`{"id":"200.5","name":"n100"}`)
+		w.sheet.DeleteRows("t", 3000, 1)
+		w.sheet.DeleteRows("t", 1, 50)
+		f.wantNext()
+		w.set("A2955", row{0, "too old"})
+		f.wantNext()
+		w.set("A2956", row{2000.5, "later"})
+		f.wantNext(`{"id":0,"name":"too old"}`, `{"id":"2000.5","name":"later"}`)
 		f.wantNext()
 	})
 }
 
 func TestOrdinaryEditsSendNothingTwiceAndKeepTheStateSmall(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.set("A1", numbered(900)...)
+		w.set("A1", numbered(9000)...)
 		f := w.follow(object{"cursor_field": []string{"id"}})
 		f.advance()
-		w.set("A100", row{901})
+		w.set("A100", row{9001})
 		w.set("B200", row{"edited"})
 		w.sheet.DeleteRows("t", 300, 5)
 		w.sheet.Sort("t", 0, true)
-		f.wantNext(`{"id":901,"name":"n99"}`)
+		f.wantNext(`{"id":9001,"name":"n99"}`)
 		w.sheet.DeleteRows("t", 1, 5)
 		f.wantNext()
-		if size := len(f.states[0]); size > 1024 {
+		if size := len(f.states[0]); size > 13_000 {
 			t.Errorf("the state has %d bytes", size)
 		}
 	})
@@ -197,6 +239,20 @@ func TestNoRowIsSkippedWhateverIsMistyped(t *testing.T) {
 					break
 				}
 			}
+		})
+	}
+}
+
+func TestARowTypedUnderTheMarkDuringAReadIsSent(t *testing.T) {
+	for call := 1; call <= 8; call++ {
+		inWorld(t, func(w *world) {
+			f := w.followColumn(1, 2, 400)
+			f.advance()
+			typeRow := sync.OnceFunc(func() { w.set("A5", row{3}) })
+			(&spreadWorld{w, []*sandbox.Spreadsheet{w.sheet}}).before(0, call, typeRow)
+			sent := f.advance()
+			typeRow()
+			w.same("records", append(sent, f.advance()...), []string{`{"c":3}`})
 		})
 	}
 }

@@ -3,7 +3,9 @@ package extractor
 import (
 	"errors"
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,9 +29,12 @@ type cursorPosition struct {
 type mark struct {
 	Value jsontext.Value `json:"value,omitzero"`
 	Rows  hashes         `json:"rows,omitzero"`
-	// Bands describe the values under the mark. Unsent is set if some of their rows may never have been sent.
-	Bands  bands `json:"bands,omitzero"`
-	Unsent bool  `json:"unsent,omitzero"`
+	// Bands describe the values under the mark. Near has the records under it whose values are above NearAbove.
+	Bands     bands   `json:"bands,omitzero"`
+	Near      hashes  `json:"near,omitzero"`
+	NearAbove float64 `json:"near_above,omitzero"`
+	// UnsentUnder is set if the rows under that value were too old to be sent.
+	UnsentUnder *float64 `json:"unsent_under,omitzero"`
 }
 
 // peak is the highest value of one sort, such as the highest number, in the cursor's column of a table.
@@ -52,7 +57,11 @@ type cursor struct {
 	sent       tally
 	// fromOrder and nextOrder are the values of the marks, parsed.
 	fromOrder, nextOrder [3]normalize.Cursor
-	fallbacks            [3]fallback
+	// fallbacks and near are not set for a scale without a peak.
+	fallbacks [3]*fallback
+	near      [3]nearRecords
+	// mayHaveHidden is set if a mark without bands was higher than any row.
+	mayHaveHidden bool
 }
 
 func newCursor(path []string, position []byte) (*cursor, error) {
@@ -131,17 +140,45 @@ func (c *cursor) moveMark(scale normalize.Scale) {
 		}
 	}
 	if highest.value == nil {
-		*next = mark{Value: from.Value, Bands: from.Bands, Unsent: from.Unsent}
+		*next = from
+		next.Rows = nil
 		c.nextOrder[scale] = last.order
 		return
 	}
-	f := fallbackFrom(from, c.valuesUnder(last.order, scale), highest.order.Compare(last.order) < 0)
+	markIsGone := highest.order.Compare(last.order) < 0
+	f := fallbackFrom(from, c.valuesUnder(last.order, scale), markIsGone)
+	if markIsGone && len(from.Bands) == 0 {
+		if c.hasDistantDate(last.order, scale) {
+			f.releasedUnder = math.Inf(1)
+		} else {
+			c.mayHaveHidden = true
+		}
+	}
 	c.fallbacks[scale] = f
 	c.nextOrder[scale] = highest.order
-	next.Value = highest.value
-	next.Bands = divide(c.valuesUnder(highest.order, scale))
-	unwatched := from.Value != nil && len(from.Bands) == 0
-	next.Unsent = !f.sendsAll() && (from.Unsent || unwatched || f.tooLow > 0)
+	values := c.valuesUnder(highest.order, scale)
+	slices.Sort(values)
+	c.near[scale] = newNearRecords(values)
+	*next = mark{Value: highest.value, Bands: divide(values), NearAbove: c.near[scale].above}
+	if f.waitingUnder != lowest {
+		next.UnsentUnder = &f.waitingUnder
+	}
+}
+
+// hasDistantDate reports whether a row has this cursor, and that is a date over a year ahead.
+// Earlier releases took such a date as their mark, and sent no row after that.
+func (c *cursor) hasDistantDate(date normalize.Cursor, scale normalize.Scale) bool {
+	for t := range c.previewed {
+		if !date.After(time.Now().AddDate(1, 0, 0), t.previewsDates) {
+			continue
+		}
+		for i := range t.cursors.Rows() {
+			if order, its := normalize.OrderOf(t.cursors.Row(i).At(0)); its == scale && order.Compare(date) == 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // valuesUnder returns the previewed cursors of a scale that are lower than a limit.
@@ -164,26 +201,41 @@ func (c *cursor) isNew(rec *record, r row) bool {
 		value = r.at(c.column).Serial
 	}
 	order, scale := normalize.OrderOf(value)
-	if m := &c.next.Marks[scale]; order.Compare(c.nextOrder[scale]) >= 0 {
+	m, f := &c.next.Marks[scale], c.fallbacks[scale]
+	if order.Compare(c.nextOrder[scale]) >= 0 {
 		m.Rows = m.Rows.with(rec.hash)
+	} else if f != nil {
+		c.near[scale].see(order.Float(), rec.hash)
 	}
-	if order.Compare(c.fromOrder[scale]) < 0 {
-		return c.fallbacks[scale].sends(order)
+	if order.Compare(c.fromOrder[scale]) >= 0 {
+		return !c.sent.take(rec.hash)
 	}
-	return !c.sent.take(rec.hash)
+	// The records of a mark are under it if someone has raised its value in the state.
+	if f == nil || !f.picks(order.Float(), rec.hash) || c.sent.take(rec.hash) {
+		return false
+	}
+	f.sent++
+	return true
 }
 
 func (c *cursor) finish(t *table, tab bookmarked, _ func([]byte) error, warn func(string, ...any)) (any, error) {
 	c.begin()
-	for _, f := range c.fallbacks {
-		if f.needed {
-			warn("rows may have been added under the highest value of cursor %q, so they are sent, and some others again; "+
-				"if that value is mistyped, correct it", c.next.Cursor)
+	for scale, f := range c.fallbacks {
+		if f == nil {
+			continue
 		}
-		if f.tooLow > 0 && !f.sendsAll() {
+		c.next.Marks[scale].Near = c.near[scale].hashes()
+		if f.sent > 0 {
+			warn("rows have turned up under the highest value of cursor %q, and are sent (%d in all); "+
+				"if that value is mistyped, correct it", c.next.Cursor, f.sent)
+		} else if f.tooLow > 0 {
 			warn("rows whose cursor %q is lower than all before are not sent (%d in all); "+
 				"to get them, raise their cursor or clear the stream's state", c.next.Cursor, f.tooLow)
 		}
+	}
+	if c.mayHaveHidden {
+		warn("the saved value of cursor %q is higher than any in the tab, so later reads go on from the highest there; "+
+			"if it was mistyped, clear the stream's state to get the rows that it hid", c.next.Cursor)
 	}
 	c.next.bookmarked = tab
 	return checkSize(t, c.next)

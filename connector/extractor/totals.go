@@ -186,7 +186,7 @@ func (x *extractor) findPeaks(ctx context.Context, t *table, column gsheets.Grid
 	}
 	var highest []candidate
 	t.cursors = column
-	areDates := t.previewsDates || t.headHasDates(t.previewColumn, column)
+	t.previewsDates = t.previewsDates || t.headHasDates(t.previewColumn, column)
 	// A date without a zone has surely passed once it has in the last zone, which is 12 hours behind.
 	passed := time.Now().Add(-12 * time.Hour)
 	// The first zone is 14 hours ahead.
@@ -195,9 +195,9 @@ func (x *extractor) findPeaks(ctx context.Context, t *table, column gsheets.Grid
 		value := column.Row(i).At(0)
 		order, scale := normalize.OrderOf(value)
 		switch {
-		case order.After(passed, areDates):
+		case order.After(passed, t.previewsDates):
 			// As the peak, a mistyped date such as 2072 would hide every new row until then.
-			if !order.After(future, areDates) && order.Compare(t.recent[scale]) > 0 {
+			if !order.After(future, t.previewsDates) && order.Compare(t.recent[scale]) > 0 {
 				t.recent[scale] = order
 			}
 		case scale != normalize.NumberScale:
