@@ -35,6 +35,26 @@ func TestAnOlderUpdateInALaterRunBringsNoRowBack(t *testing.T) {
 	})
 }
 
+func TestAKeyThatIsUsedAgainWithoutACursorGetsItsRow(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.dedup(item(1, 1), item(2, 1))
+		w.dedup(deletion(1, 5), deletion(2, 5))
+		w.dedup(record{"id": 1, "name": "null"}, record{"id": 2, "name": "invalid", "v": "soon"})
+		w.same("records", w.records("t"), []record{{"id": 1.0, "name": "null"}, {"id": 2.0, "name": "invalid", "v": "soon"}})
+	})
+}
+
+func TestANullCursorLosesToADeletionOfItsOwnRun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.inSmallBatches()
+		// The second run repeats a deletion that is stored already.
+		for range 2 {
+			w.sync(keyed("t", "name"), feed(slices.Concat([]record{deletion(1, 5)}, items(2, 40, 1), []record{{"id": 1}}))...)
+			w.same("records", w.records("t"), items(2, 40, 1))
+		}
+	})
+}
+
 func TestDeletedKeysAreRememberedForEveryPart(t *testing.T) {
 	inThree(t, func(w *world) {
 		w.dedup(items(1, 50, 1)...)

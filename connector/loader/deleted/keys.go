@@ -24,13 +24,18 @@ const (
 
 // Keys is what a run knows of one stream's deleted keys. The zero value knows none.
 type Keys struct {
-	// cursors has that of each key's newest deletion, by the key's digest.
-	cursors map[string]sheetcell.Cell
+	// newest has each key's newest deletion, by the key's digest.
+	newest map[string]deletion
 	// pages are the newest that is stored, and those after it. unsaved is set if they differ from the tab.
 	pages   []page
 	unsaved bool
 	// loaded is set once the tab has nothing more to tell, since the run has read or replaced it.
 	loaded bool
+}
+
+type deletion struct {
+	cursor    sheetcell.Cell
+	ofThisRun bool
 }
 
 // page is a JSON array of its number, and then of digests and cursors in turn.
@@ -48,33 +53,39 @@ func digestOf(identity *normalize.Identity, key string) string {
 
 // Outdate reports whether a key was deleted with a higher cursor than this.
 func (k *Keys) Outdate(identity *normalize.Identity, key string, cursor normalize.Cursor) bool {
-	if len(k.cursors) == 0 {
+	if len(k.newest) == 0 {
 		return false
 	}
-	return cursor.Compare(identity.CursorIn(k.cursors[digestOf(identity, key)])) < 0
+	known := k.newest[digestOf(identity, key)]
+	// A null or invalid cursor does not show that a record is older than an earlier run: its key may be in use again.
+	if !known.ofThisRun && (cursor.Cell().Kind == sheetcell.Empty || cursor.Unordered()) {
+		return false
+	}
+	return cursor.Compare(identity.CursorIn(known.cursor)) < 0
 }
 
-// Add notes a deletion, unless it outdates no more records than what is known.
+// Add notes a deletion, unless a newer one of its key is known.
 func (k *Keys) Add(identity *normalize.Identity, key string, cursor normalize.Cursor) {
 	// A cursor in the key is the same for all the key's records, and would give the key away.
 	if key == "" || identity.CursorIsInKey() {
 		return
 	}
 	digest := digestOf(identity, key)
-	if cursor.Compare(identity.CursorIn(k.cursors[digest])) <= 0 {
+	order := cursor.Compare(identity.CursorIn(k.newest[digest].cursor))
+	if order < 0 {
 		return
 	}
-	k.remember(digest, cursor.Cell())
-	if spelled := cursor.Cell().AppendJSON(nil); len(spelled) <= maxCursorBytes {
+	k.remember(digest, deletion{cursor: cursor.Cell(), ofThisRun: true})
+	if spelled := cursor.Cell().AppendJSON(nil); order > 0 && len(spelled) <= maxCursorBytes {
 		k.addToPage(append([]byte(`,"`+digest+`",`), spelled...))
 	}
 }
 
-func (k *Keys) remember(digest string, cursor sheetcell.Cell) {
-	if k.cursors == nil {
-		k.cursors = map[string]sheetcell.Cell{}
+func (k *Keys) remember(digest string, d deletion) {
+	if k.newest == nil {
+		k.newest = map[string]deletion{}
 	}
-	k.cursors[digest] = cursor
+	k.newest[digest] = d
 }
 
 func (k *Keys) addToPage(entry []byte) {

@@ -80,7 +80,7 @@ func (k *Keys) takePages(texts []string) (allRead bool) {
 	slices.SortFunc(pages, func(a, b page) int { return a.number - b.number })
 	for _, p := range pages {
 		for entry := range slices.Chunk(entries[p.number], 2) {
-			k.remember(entry[0].Text, entry[1])
+			k.remember(entry[0].Text, deletion{cursor: entry[1]})
 		}
 		k.pages = []page{p}
 	}
