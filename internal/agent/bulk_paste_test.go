@@ -13,21 +13,27 @@ import (
 
 const pastedRows, pastedFillers = 700, 28
 
-// updateAllRows syncs a wide table, and then changes all but one of its columns. It returns the id, code, kept and due of each row.
-func (w *world) updateAllRows() (want []string) {
+// syncWideTable returns the assignments that change all its filler columns.
+func (w *world) syncWideTable(rows int) (raiseFillers string) {
 	w.Helper()
 	var fillers, raises, values []string
 	for i := range pastedFillers {
 		fillers = append(fillers, fmt.Sprintf("n%d INT DEFAULT 0", i))
 		raises = append(raises, fmt.Sprintf("n%d = 1", i))
 	}
-	for id := 1; id <= pastedRows; id++ {
+	for id := 1; id <= rows; id++ {
 		values = append(values, fmt.Sprintf("(%d, 'old', 'kept')", id))
 	}
 	w.exec("CREATE TABLE orders (id INT PRIMARY KEY, code VARCHAR(20), kept VARCHAR(20), due DATE, " + strings.Join(fillers, ", ") + ")")
 	w.exec("INSERT INTO orders (id, code, kept) VALUES " + strings.Join(values, ","))
 	w.settle()
-	w.exec("UPDATE orders SET due = '2027-02-03', " + strings.Join(raises, ", "))
+	return strings.Join(raises, ", ")
+}
+
+// updateAllRows syncs a wide table, and then changes all but one of its columns. It returns the id, code, kept and n27 of each row.
+func (w *world) updateAllRows() (want []string) {
+	w.Helper()
+	w.exec("UPDATE orders SET due = '2027-02-03', " + w.syncWideTable(pastedRows))
 	for id := 1; id <= pastedRows; id++ {
 		code := []string{"007", "=1+1", "x"}[id%3] + fmt.Sprint(id)
 		w.exec("UPDATE orders SET code = ? WHERE id = ?", code, id)
@@ -134,6 +140,16 @@ func TestBulkUpdateIsNotPastedOverMergedCells(t *testing.T) {
 			}
 			return sandbox.NoFault
 		})
+		w.settle()
+		w.wantAllRows(want)
+	})
+}
+
+func TestPastesOfDifferentWidthsFitANearlyFullSpreadsheet(t *testing.T) {
+	memoryStory(t, sandbox.Options{MaxCells: 190_000}, func(w *world) {
+		w.exec("UPDATE orders SET " + w.syncWideTable(1500) + " WHERE id <= 750")
+		w.exec("UPDATE orders SET code = 'new', kept = 'new' WHERE id > 750")
+		want := w.query("SELECT id, code, kept, n27 FROM orders ORDER BY 1")
 		w.settle()
 		w.wantAllRows(want)
 	})
