@@ -23,8 +23,9 @@ func TestAnOlderUpdateInALaterRunBringsNoRowBack(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.dedup(append(items(1, 3, 1), deletion(8, 5))...)
 		w.dedup(deletion(1, 5), deletion(2, 5), deletion(9, 5))
-		w.dedup(deletion(2, 3))
-		w.dedup(item(1, 4), item(2, 4), item(8, 4), item(9, 4), item(4, 4))
+		w.same("warnings of an older deletion", w.dedup(deletion(2, 3)).logged("was left out"), 0)
+		older := w.dedup(item(1, 4), item(2, 4), item(8, 4), item(9, 4), item(4, 4))
+		w.same("warnings of older updates", older.logged("was left out"), 1)
 		w.same("after older updates", w.records("t"), []record{item(3, 1), item(4, 4)})
 		w.dedup(item(1, 6), item(2, 5))
 		w.same("after a newer one and a tie", w.records("t"), []record{item(3, 1), item(4, 4), item(1, 6), item(2, 5)})

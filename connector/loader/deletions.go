@@ -28,7 +28,14 @@ func DropOutdated(ctx context.Context, editor *table.Editor, writes ...*TabWrite
 	}
 	for _, w := range writes {
 		s := w.Stream
-		w.Changes.Drop(func(c *changes.Change) bool { return s.Deleted.Outdate(s.Layout.Identity, c.Key, c.Cursor) })
+		w.Changes.Drop(func(c *changes.Change) bool {
+			outdated := s.Deleted.Outdate(s.Layout.Identity, c.Key, c.Cursor)
+			if outdated && !c.Deleted {
+				s.WarnOnce("a record was left out, since its key was deleted with a higher cursor; " +
+					"if the source's cursors have started again from a lower value, refresh the stream")
+			}
+			return outdated
+		})
 	}
 	return nil
 }
