@@ -12,13 +12,16 @@ import (
 
 // zone defines a time zone that goes from +02:00 to +01:00 at some moment, and
 // gives it to the agent's address and to the application's one connection.
-func (f *fixture) zone(fallsBack time.Time) {
+func (f *fixture) zone(fallsBack time.Time) { f.zoneWithSummer(time.Unix(1000000, 0), fallsBack) }
+
+// zoneWithSummer is zone for one that is at +01:00 until its summer starts.
+func (f *fixture) zoneWithSummer(start, end time.Time) {
 	name := "Test/" + f.database()
 	f.app.SetMaxOpenConns(1)
 	f.exec(`INSERT INTO mysql.time_zone (use_leap_seconds) VALUES ('N'); SET @id = LAST_INSERT_ID();
 		INSERT INTO mysql.time_zone_name VALUES (?, @id);
 		INSERT INTO mysql.time_zone_transition_type VALUES (@id, 0, 3600, 0, 'W'), (@id, 1, 7200, 1, 'S');
-		INSERT INTO mysql.time_zone_transition VALUES (@id, 1000000, 1), (@id, ?, 0); SET time_zone = ?`, name, fallsBack.Unix(), name)
+		INSERT INTO mysql.time_zone_transition VALUES (@id, ?, 1), (@id, ?, 0); SET time_zone = ?`, name, start.Unix(), end.Unix(), name)
 	f.connectAs(f.dsn + "?time_zone=" + url.QueryEscape("'"+name+"'"))
 }
 
