@@ -248,6 +248,45 @@ func TestNotesOnRowsThatLeftAReportOutlastItsState(t *testing.T) {
 	}
 }
 
+func TestTheCopyOfAReportsNotesIsMended(t *testing.T) {
+	for name, harm := range map[string]func(w *world, title string){
+		"deleted": func(w *world, title string) {
+			hidden, _ := w.sheet.Tab(title)
+			w.do(fmt.Sprintf(`{"deleteSheet":{"sheetId":%d}}`, hidden.ID))
+		},
+		"edited": func(w *world, title string) { w.sheet.Set(title, "A1", []row{{"what is this?"}}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			oneServerStory(t, func(w *world) {
+				state := w.notedReport()
+				w.exec("DELETE FROM orders WHERE id = 3")
+				w.settle()
+				stepper := w.stepper(0)
+				w.finish(stepper)
+				for _, other := range w.sheet.Tabs() {
+					if strings.Contains(other.Title, "notes") {
+						harm(w, other.Title)
+					}
+				}
+				writesAnHourLater := func() int {
+					time.Sleep(time.Hour)
+					before := w.server.Stats().Writes
+					w.must(w.finish(stepper).Err)
+					return w.server.Stats().Writes - before
+				}
+				w.same("the copy is written anew", writesAnHourLater() > 0, true)
+				w.same("the writes of an idle report", writesAnHourLater(), 0)
+				stepper.Kill()
+
+				w.must(os.Remove(state))
+				w.exec("INSERT INTO orders VALUES (3, 'tea', 30)")
+				w.settle()
+				w.shows("4 jam 40 n4", "3 tea 30 n3", "2 bun 20 n2", "1 rye 10 n1")
+			})
+		})
+	}
+}
+
 func TestTheLaterOfTwoStateFilesKeepsAReport(t *testing.T) {
 	oneServerStory(t, func(w *world) {
 		w.notedReport()

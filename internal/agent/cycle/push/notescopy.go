@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -31,11 +32,32 @@ const (
 	// copyCellBytes is how much of the copy each cell has, and mostCopyBytes how much one batch is to carry.
 	copyCellBytes = 30_000
 	mostCopyBytes = 4 << 20
+	// copyCheckPause is how often the copy is read, since a person may have edited or deleted it.
+	copyCheckPause = time.Hour
 )
 
 func (w *Writer) notesCopies() []*gsheets.Tab {
 	return w.Editor.Marked(w.Memory.State.Stream, gsheets.RoleNotes)
 }
+
+// readCopy returns the text that a tab holds, or nil if a person has changed it.
+func (w *Writer) readCopy(ctx context.Context, tab *gsheets.Tab) (text []byte, err error) {
+	values, err := w.Editor.Client.Read(ctx, []gsheets.Range{{Tab: tab.ID, Bottom: tab.Rows}}, tab.Cells())
+	if err != nil {
+		return nil, err
+	}
+	err = gsheets.EachRow(values, func(_ int, cells sheetcell.Row) (err error) {
+		text, err = base64.RawURLEncoding.AppendDecode(text, []byte(cells.At(0).String()))
+		return err
+	})
+	if isWhole := err == nil && digestOf(text) == gsheets.DetailOf[string](tab.Marker); !isWhole {
+		return nil, nil
+	}
+	return text, nil
+}
+
+// digestOf returns what the marker of a copy has of its text.
+func digestOf(text []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(text)) }
 
 // RecallNotes takes the notes from the copy. It is for a first sync.
 func (w *Writer) RecallNotes(ctx context.Context) error {
@@ -43,17 +65,12 @@ func (w *Writer) RecallNotes(ctx context.Context) error {
 	if copies == nil || state.Tab == nil || len(w.Memory.Notes) > 0 {
 		return nil
 	}
-	values, err := w.Editor.Client.Read(ctx, []gsheets.Range{{Tab: copies[0].ID, Bottom: copies[0].Rows}}, copies[0].Cells())
+	text, err := w.readCopy(ctx, copies[0])
 	if err != nil {
 		return err
 	}
-	var text []byte
 	var kept notesCopy
-	err = gsheets.EachRow(values, func(_ int, cells sheetcell.Row) (err error) {
-		text, err = base64.RawURLEncoding.AppendDecode(text, []byte(cells.At(0).String()))
-		return err
-	})
-	if err != nil || json.Unmarshal(text, &kept) != nil {
+	if json.Unmarshal(text, &kept) != nil {
 		return fault.Refusef("the hidden tab %q, with the notes on rows that have left the report, was edited; "+
 			"undo that, or delete it to go on without them", copies[0].Title)
 	}
@@ -67,11 +84,17 @@ func (w *Writer) RecallNotes(ctx context.Context) error {
 	return update.Save(ctx)
 }
 
-// CopyNotes brings the copy up to date. It makes no call if it is, and lets the sync go on if the spreadsheet does not take it.
+// CopyNotes brings the copy up to date. It writes nothing if it is, and lets the sync go on if the spreadsheet does not take it.
 func (w *Writer) CopyNotes(ctx context.Context) error {
 	m := w.Memory
-	if m.NotesCopied || m.State.Tab == nil {
+	isDue := len(m.Notes) > 0 && time.Since(w.copyChecked) >= copyCheckPause
+	if (m.NotesCopied && !isDue) || m.State.Tab == nil {
 		return nil
+	}
+	if m.NotesCopied {
+		if err := w.Editor.Refresh(ctx); err != nil {
+			return err
+		}
 	}
 	var text []byte
 	if len(m.Notes) > 0 {
@@ -93,14 +116,17 @@ func (w *Writer) CopyNotes(ctx context.Context) error {
 		return err
 	}
 	m.NotesCopied = true
+	w.copyChecked = time.Now()
 	return nil
 }
 
 // replaceCopy leaves no tab for an empty text. It lists the tabs afterwards, so that the next call knows of the new one.
 func (w *Writer) replaceCopy(ctx context.Context, text []byte) error {
-	digest, copies := fmt.Sprintf("%.8x", sha256.Sum256(text)), w.notesCopies()
+	digest, copies := digestOf(text), w.notesCopies()
 	if len(copies) == 1 && gsheets.DetailOf[string](copies[0].Marker) == digest {
-		return nil
+		if kept, err := w.readCopy(ctx, copies[0]); kept != nil || err != nil {
+			return err
+		}
 	}
 	var step table.Step
 	for _, old := range copies {

@@ -43,6 +43,8 @@ type Writer struct {
 	marks       marks
 	guiding     guiding
 	protection  protection
+	// copyChecked is when the copy of a report's notes was last read or written.
+	copyChecked time.Time
 }
 
 // Unsure reports whether Recover has to look at the spreadsheet before any position is trusted.
