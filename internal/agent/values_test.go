@@ -106,6 +106,20 @@ func TestWhatPeopleType(t *testing.T) {
 	})
 }
 
+func TestARoundedFloatIsToldOnce(t *testing.T) {
+	serverStory(t, func(w *world) {
+		w.exec(`CREATE TABLE orders (id INT PRIMARY KEY, price DOUBLE(8,2), weight FLOAT);
+			INSERT INTO orders VALUES (1, 1.24, 1), (2, 1, 1), (3, 1, 1)`)
+		w.settle()
+		w.set("B2", 1.239)
+		w.set("C3", 0.123456789)
+		w.set("B4", 0.1, 0.1)
+		w.settle()
+		w.same("the statuses", w.lines("_status"),
+			[]string{`Rounded: price was typed as "1.239".`, `Rounded: weight was typed as "0.123456789".`, "-"})
+	})
+}
+
 func TestChangingTheZoneIsRefused(t *testing.T) {
 	story(t, func(w *world) {
 		w.orders()

@@ -167,7 +167,7 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 			if pull.Op == merge.Delete {
 				keptLabels = p.Memory.KeepLabels(pull.Key, time.Now()) || keptLabels
 			}
-			if note := roundingNote(work.layout, pull.Write, outcome.Stored); note != "" && pull.Conflicts == nil {
+			if note := roundingNote(work.layout, pull, outcome.Stored); note != "" && pull.Conflicts == nil {
 				pull.Base.Note, pull.Base.Shown = note, false
 			}
 			advance(tx.update, work.in, pull, outcome)
