@@ -113,7 +113,7 @@ func planMerge(in Input) *planner {
 			p.planRow(i)
 		}
 	}
-	refilled := p.refill()
+	refilled := p.fillClearedRows()
 	for _, key := range p.missing {
 		if p.Store.At(key) != nil && p.rekeyed[key] == nil {
 			p.Gone = append(p.Gone, key)

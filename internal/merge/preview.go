@@ -111,6 +111,20 @@ func (v Verdict) Meaning() string {
 	return "let it through"
 }
 
+// Meaning says what a verdict does, without counts. After a restore it names the side that wins, since that depends on whether the
+// base was restored too. The accident may be nil.
+func (a *Accident) Meaning(verdict Verdict) string {
+	const keepTab, keepStore = "keep the tab's newer values on both sides", "give the tab the older values too"
+	switch {
+	case a == nil || len(a.Findings) > 1:
+	case a.Has(TableRewound):
+		return map[Verdict]string{Approve: keepStore, Reject: keepTab}[verdict]
+	case a.Has(StoreRewound):
+		return map[Verdict]string{Approve: keepTab, Reject: keepStore}[verdict]
+	}
+	return verdict.Meaning()
+}
+
 // rowID is a row of the tab by its number, or else one that the tab has lost by its key.
 type rowID struct {
 	number int

@@ -189,10 +189,11 @@ func (p *planner) restore(row *SheetRow, key string, known Known) (reason string
 
 // The reasons for which the sheet's value loses, whatever the policy.
 const (
-	readOnly = "the column is read-only"
-	tooLong  = "the stored value is too long to edit here"
-	rejected = "a halt was answered with reject"
-	keyKept  = "the key may not change"
+	readOnly   = "the column is read-only"
+	tooLong    = "the stored value is too long to edit here"
+	rejected   = "a halt was answered with reject"
+	byApproval = "a halt was answered with approve"
+	keyKept    = "the key may not change"
 )
 
 // mergeCells plans a row that both sides have.

@@ -83,8 +83,8 @@ func (p *planner) findCleared() map[string]int {
 	return cleared
 }
 
-// refill puts the records back into the rows that were cleared, where people's notes on them are. It returns their keys.
-func (p *planner) refill() map[string]bool {
+// fillClearedRows puts the records back into the rows that were cleared, where people's notes on them are. It returns their keys.
+func (p *planner) fillClearedRows() map[string]bool {
 	keys, rows := map[string]bool{}, map[int]bool{}
 	var pushes []Push
 	all := sheetcell.Sequence(len(p.Columns))

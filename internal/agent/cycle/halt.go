@@ -33,12 +33,15 @@ func judgedFindings(accident *merge.Accident, saved store.Halt, asked []merge.Fi
 }
 
 // takeVerdict gives each row the verdict, which it keeps until that has been carried out, however many cycles that takes.
-func (p *planner) takeVerdict(ctx context.Context, findings []merge.Finding, saved store.Halt) error {
+func (p *planner) takeVerdict(ctx context.Context, in *merge.Input, findings []merge.Finding, saved store.Halt) error {
 	update := p.memory.Begin()
 	for key, verdict := range merge.RowVerdicts(findings, saved.Verdict) {
 		known := p.memory.Base.Known(key)
 		known.Verdict = verdict
 		update.SetBase(key, known)
+	}
+	if saved.Verdict == merge.Approve {
+		update.Conflicts = in.RewoundCells(findings)
 	}
 	update.Halt = &store.Halt{Details: &store.HaltDetails{Ended: endHalt(saved, saved.Verdict)}}
 	update.EndRewind()
@@ -129,7 +132,7 @@ func announce(tab *grid.Tab, layout *binding.Layout, plan *merge.Plan, halt stor
 	}
 	// All who see the tab read this, so it has no path of the agent's machine. It has no totals either, each change of which would be a
 	// write.
-	text := "Sync halted: " + HaltAdvice(halt, "", merge.Verdict.Meaning) + ". Add the --config and --table of this sync."
+	text := "Sync halted: " + HaltAdvice(halt, "", plan.Accident.Meaning) + ". Add the --config and --table of this sync."
 	if i := slices.IndexFunc(tab.Parsed, func(row merge.SheetRow) bool { return row.Status == text }); i >= 0 {
 		plan.Announce(&tab.Parsed[i], text)
 		return

@@ -193,7 +193,7 @@ func (s *session) planAll(ctx context.Context, r *round) (_ Ending, err error) {
 	s.options.Board.Update(func(shown *status.SyncStatus) { shown.Compared = time.Now() })
 	if judged := judgedFindings(r.plan.Accident, saved, s.memory.State.Findings); len(judged) > 0 {
 		s.unsaved.timeline.Finish(r.in, r.plan.Edited)
-		return FollowUp, s.takeVerdict(ctx, judged, saved)
+		return FollowUp, s.takeVerdict(ctx, &r.in, judged, saved)
 	}
 	if r.halt, err = s.noteHalt(ctx, &r.in, r.plan.Accident, saved); err != nil {
 		return Failed, err
