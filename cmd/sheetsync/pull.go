@@ -59,10 +59,8 @@ func newPullCommand() *cobra.Command {
 		guarded, err := output.Write(cmd.OutOrStdout(), tablefile.Format(format), *raw)
 		if guarded > 0 {
 			cells := counted(guarded, "cell")
-			tell(
-				cmd,
-				"Put an apostrophe in front of "+cells+" that a spreadsheet could take for a formula; push takes it off, and --raw leaves it out",
-			)
+			tell(cmd, "Put an apostrophe in front of "+cells+" that a spreadsheet could take for a formula; "+
+				"push takes it off, and --raw leaves it out")
 		}
 		return err
 	})

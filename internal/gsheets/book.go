@@ -66,11 +66,15 @@ func (b *Book) OfStream(stream string) []*Tab { return b.byStream[stream] }
 // Forget drops a tab that was deleted since the book was read.
 func (b *Book) Forget(id int64) {
 	if tab := b.byID[id]; tab != nil {
-		same := func(other *Tab) bool { return other == tab }
 		delete(b.byID, id)
-		b.Tabs = slices.DeleteFunc(slices.Clone(b.Tabs), same)
-		b.byStream[tab.Marker.Stream] = slices.DeleteFunc(slices.Clone(b.byStream[tab.Marker.Stream]), same)
+		b.Tabs = without(b.Tabs, tab)
+		b.byStream[tab.Marker.Stream] = without(b.byStream[tab.Marker.Stream], tab)
 	}
+}
+
+// without leaves the list as it is, since a caller may be going through it.
+func without(tabs []*Tab, tab *Tab) []*Tab {
+	return slices.DeleteFunc(slices.Clone(tabs), func(other *Tab) bool { return other == tab })
 }
 
 // Replace puts a newer reading of one of its tabs in the place of the old.
@@ -79,8 +83,7 @@ func (b *Book) Replace(tab *Tab) {
 	b.Tabs = slices.Clone(b.Tabs)
 	b.Tabs[slices.Index(b.Tabs, old)] = tab
 	b.byID[tab.ID] = tab
-	others := slices.DeleteFunc(slices.Clone(b.byStream[old.Marker.Stream]), func(other *Tab) bool { return other == old })
-	b.byStream[old.Marker.Stream] = others
+	b.byStream[old.Marker.Stream] = without(b.byStream[old.Marker.Stream], old)
 	b.byStream[tab.Marker.Stream] = append(b.byStream[tab.Marker.Stream], tab)
 }
 

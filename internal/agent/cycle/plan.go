@@ -132,7 +132,8 @@ func (p *planner) learnUndone(ctx context.Context, accident *merge.Accident) (ne
 	if !inStore || (accident.ID == p.undoneFor && time.Since(p.undoneAt) < time.Minute) {
 		return false, nil
 	}
-	keys, reverted := map[string]bool{}, map[string]bool{}
+	keys := map[string]bool{}
+	reverted := map[string]bool{}
 	err = p.pair.Database.History(ctx, p.subject.Name, history.Span{}, func(e history.Entry) error {
 		if e.Undone {
 			reverted[e.Key] = true

@@ -168,7 +168,8 @@ func (p *Puller) record(work *pulling, pulls []merge.Pull, outcomes []merge.Outc
 				keptLabels = p.Memory.KeepLabels(pull.Key, time.Now()) || keptLabels
 			}
 			if note := roundingNote(work.layout, pull, outcome.Stored); note != "" && pull.Conflicts == nil {
-				pull.Base.Note, pull.Base.Shown = note, false
+				pull.Base.Note = note
+				pull.Base.Shown = false
 			}
 			advance(tx.update, work.in, pull, outcome)
 			work.result.Spread = work.result.Spread || outcome.Spread
