@@ -59,7 +59,9 @@ func TestPushThenPullReturnsEveryVariantOfAFile(t *testing.T) {
 func TestPullThenPushKeepsTextThatLooksLikeAFormula(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Options{})
-	cells := []row{{"=name", "offset"}, {"=1+1", "-5"}, {"'=1+1", "+47"}, {"''@a, b", "7"}, {" =1", "-1"}, {"' -x", "-2"}, {"'tis", "-3"}, {"'", "-4"}}
+	cells := []row{
+		{"=name", "offset"}, {"=1+1", "-5"}, {"'=1+1", "+47"}, {"''@a, b", "7"}, {" =1", "-1"}, {"' -x", "-2"}, {"'tis", "-3"}, {"'", "-4"},
+	}
 	r.sheet.Set("Sheet1", "A1", cells)
 	for _, format := range []string{"csv", "tsv"} {
 		pushed := r.push(format+"."+format, r.pull("Sheet1", "--format", format))
