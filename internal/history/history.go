@@ -35,6 +35,8 @@ type Entry struct {
 	// Old is nil for an insert, and if the application has erased the row since.
 	Old, New Values
 	Undone   bool
+	// Undoing is set while an undo is under way in a store without transactions, whose rows may show it already.
+	Undoing bool
 }
 
 // Span picks the entries from a moment on.

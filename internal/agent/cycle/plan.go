@@ -135,13 +135,13 @@ func (p *planner) learnUndone(ctx context.Context, accident *merge.Accident) (ne
 	keys := map[string]bool{}
 	reverted := map[string]bool{}
 	err = p.pair.Database.History(ctx, p.subject.Name, history.Span{}, func(e history.Entry) error {
-		if e.Undone {
-			reverted[e.Key] = true
-		}
-		if e.Undone && (e.Action == history.Insert || e.Key != e.OldKey) {
-			keys[e.Key] = true
-		} else if !e.Undone {
+		if !e.Undone && !e.Undoing {
 			delete(keys, e.Key)
+			return nil
+		}
+		reverted[e.Key] = true
+		if e.Action == history.Insert || e.Key != e.OldKey {
+			keys[e.Key] = true
 		}
 		return nil
 	})

@@ -83,15 +83,21 @@ func valuesOf(table *mapping.Table, key string) history.Values {
 func (d *Database) readHistory(span history.Span, limit int) (entries []history.Entry, traces map[int64]*mapping.Trace, err error) {
 	traces = map[int64]*mapping.Trace{}
 	err = d.File.View(func(tx statefile.Tx) error {
+		undoing, err := entriesBeingUndone(tx)
+		if err != nil {
+			return err
+		}
 		for id, text := range tx.NewestFirst(statefile.History) {
 			var c change
 			if err := statefile.Decode(text, &c); err != nil {
 				return err
 			}
-			if !span.Covers(c.entry(id)) {
+			entry := c.entry(id)
+			if !span.Covers(entry) {
 				continue
 			}
-			entries = append(entries, c.entry(id))
+			entry.Undoing = undoing[id]
+			entries = append(entries, entry)
 			traces[id] = c.Trace
 			if len(entries) == limit {
 				break

@@ -219,6 +219,17 @@ func (u *undoing) noteDone(tx statefile.Tx, m mark) (c change, found bool, err e
 	return c, true, nil
 }
 
+// entriesBeingUndone returns the IDs of those that an undo's journal is about.
+func entriesBeingUndone(tx statefile.Tx) (map[int64]bool, error) {
+	var j journal
+	err := tx.Get(undoJournalName, &j)
+	ids := map[int64]bool{}
+	for _, m := range j.Entries.Marks {
+		ids[m.ID] = true
+	}
+	return ids, err
+}
+
 // saveMarks marks the entries that a commit has taken back, and ends its journal.
 func (s *openTable) saveMarks(e entries) error {
 	return s.File.Update(func(tx statefile.Tx) error {

@@ -119,6 +119,25 @@ func TestAnUndoThatIsCutOffIsFinishedByTheNext(t *testing.T) {
 	}
 }
 
+func TestAnUndoThatIsUnderWayIsNoRestoredBackup(t *testing.T) {
+	const rows = 6
+	var plants string
+	for n := range rows {
+		plants += fmt.Sprintf(`x:p%d x:name "plant %[1]d" . `, n)
+	}
+	story(t, threeCells, []string{plants}, func(w *world) {
+		w.syncInStep()
+		for n := range rows {
+			w.set(fmt.Sprint("B", n+2), "oops")
+		}
+		w.syncInStep()
+		w.client.Transport = &patchHook{before: func(number int) bool { return number == 1 }}
+		w.contains(w.undo(), "the reply is lost")
+		w.syncInStep()
+		w.same("the first name", w.sheet.Values(tab)[1][1], any("plant 0"))
+	})
+}
+
 func TestTheHistoryHasOnlyWritesThatLanded(t *testing.T) {
 	spread(t, func(w *world) {
 		w.set("B2", "elm")
