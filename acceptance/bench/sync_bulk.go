@@ -7,10 +7,14 @@ import (
 
 	"github.com/sheetsync/sheetsync/internal/mysqld"
 	"github.com/sheetsync/sheetsync/internal/sandbox"
+	"github.com/sheetsync/sheetsync/internal/wait"
 )
 
 // Each UPDATE changes half of the table's rows.
 const bulkRows, cellsPerOrder = 50_000, 10
+
+// checksumRest outlasts the agent's rest after it has fetched the rows of the last UPDATE, which would otherwise count towards the next.
+const checksumRest = 30 * time.Second
 
 // bulkCase is a clause of an UPDATE.
 type bulkCase struct{ name, sql string }
@@ -50,6 +54,9 @@ func benchSyncBulk(b *bench) error {
 // timeUpdate takes a statement that changes quantities. It starts when the agent is at rest.
 func (l *live) timeUpdate(statement string) (r result, err error) {
 	if err := l.await("the sync to be in step", time.Second, func() (bool, error) { return l.inStep(), nil }); err != nil {
+		return r, err
+	}
+	if err := wait.For(l.ctx, checksumRest); err != nil {
 		return r, err
 	}
 	before := l.google.Stats()
