@@ -193,13 +193,16 @@ func (r Range) likelyCells() int {
 	return max(1, r.Bottom-r.Top) * (cmp.Or(r.Right, r.Left+100) - r.Left)
 }
 
-func gridWeight(ranges []Range) float64 {
+// shareOf returns how much some ranges or areas take of a call that has room for so many cells.
+func shareOf[R interface{ likelyCells() int }](ranges []R, room int) float64 {
 	cells := 0
 	for _, r := range ranges {
 		cells += r.likelyCells()
 	}
-	return float64(cells) / mostSharedGridCells
+	return float64(cells) / float64(room)
 }
+
+func gridWeight(ranges []Range) float64 { return shareOf(ranges, mostSharedGridCells) }
 
 func (c *Client) readGridData(ctx context.Context, ranges []Range, cellFields string) (gridData, error) {
 	shared := sharedCall[[]Range, gridData]{

@@ -70,7 +70,7 @@ func (c *Client) ViewShared(ctx context.Context, render Render, areas []Area) (m
 	}
 	shared := sharedCall[[]Area, map[Area]Grid]{
 		kind:   "view " + string(render),
-		weight: viewWeight,
+		weight: func(areas []Area) float64 { return shareOf(areas, mostSharedCells) },
 		send: func(ctx context.Context, parts [][]Area) (map[Area]Grid, error) {
 			all := slices.Concat(parts...)
 			grids, err := c.ViewAll(ctx, render, all)
@@ -82,14 +82,6 @@ func (c *Client) ViewShared(ctx context.Context, render Render, areas []Area) (m
 		},
 	}
 	return shared.make(ctx, c, areas)
-}
-
-func viewWeight(areas []Area) float64 {
-	cells := 0
-	for _, area := range areas {
-		cells += area.likelyCells()
-	}
-	return float64(cells) / mostSharedCells
 }
 
 // ViewInCalls is ViewAll with the load of each call.

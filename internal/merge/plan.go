@@ -255,7 +255,7 @@ const EditedOutside = "this row is no longer among those that this tab shows, so
 
 // outlivesDelete reports whether a row that the store has deleted is to be stored again: a person has edited it, or rejected the delete.
 func (p *planner) outlivesDelete(row *SheetRow, known Known) bool {
-	return known.Verdict == Reject || known.Verdict == refill || (p.Forbidden[Insert] == "" && p.edited(row, known.Values, Typed))
+	return known.Verdict.rejects() || (p.Forbidden[Insert] == "" && p.edited(row, known.Values, Typed))
 }
 
 // planRemoval takes a row that the store no longer shows off the sheet, once that is approved or its grace period is over.

@@ -178,7 +178,7 @@ func (p *planner) restore(row *SheetRow, key string, known Known) (reason string
 			pull.Columns = append(pull.Columns, column)
 		}
 	}
-	if known.Verdict != Reject && known.Verdict != refill {
+	if !known.Verdict.rejects() {
 		pull.Conflicts = []Conflict{{Winner: Sheet, Reason: "deleted in the store, and edited in the sheet"}}
 	}
 	if row.Placeholder {
@@ -232,7 +232,7 @@ func (p *planner) mergeCell(pull *Pull, column int, known Known, stored string) 
 	// A cell that equals its base is no edit, and neither is a blank in a column of formulas that has no base yet. But after
 	// a rejected TRUNCATE the base does not count, since the stored row may be another that was given the same number.
 	// Nor does it for a table that is refilled.
-	unedited := value == base && ((known.Values != nil && known.Verdict != Reject && known.Verdict != refill) || c.Formula)
+	unedited := value == base && ((known.Values != nil && !known.Verdict.rejects()) || c.Formula)
 	if unedited || value == stored || p.isKey[column] || mark == Unknown {
 		return
 	}

@@ -13,6 +13,9 @@ import (
 // refill is what Reject becomes for the rows of a table that has gone back in time: the store takes them from the tab.
 const refill Verdict = "refill"
 
+// rejects reports whether a row's verdict is Reject, or what that has become.
+func (v Verdict) rejects() bool { return v == Reject || v == refill }
+
 // RowVerdicts returns the verdict for each row of the findings. A row that is part of an accident in the tab too is no use as a source.
 func RowVerdicts(findings []Finding, verdict Verdict) map[string]Verdict {
 	verdicts := map[string]Verdict{}

@@ -30,14 +30,11 @@ func (t *Table) writeInline(edits []Edit) (requests []gsheets.Request) {
 	var blocks []*block
 	open := map[columns]*block{}
 	for i, edit := range edits {
-		if !edit.inline {
+		if !edit.inline || edit.pasted {
 			continue
 		}
 		if i > 0 && edit.Row != edits[i-1].Row+1 {
 			clear(open)
-		}
-		if edit.pasted {
-			continue
 		}
 		for _, r := range runs(sheetcell.Sequence(len(edit.Columns)), edit.Columns) {
 			b := open[columns{r.to, r.count}]
